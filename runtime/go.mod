@@ -1,0 +1,3 @@
+module github.com/tideline/tideline/runtime
+
+go 1.22
