@@ -1,0 +1,59 @@
+# LIBTORCH=DIR uses your own libtorch, and CUDA=1 links a CUDA one: see docs/building.md.
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+export CUDA LIBTORCH LIBTORCH_URL
+
+TORCH := scripts/with-libtorch
+STAMP := -X github.com/tideline/tideline/internal/build.Version=$(VERSION)
+DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
+
+.PHONY: build demo test test-portable lint fuzz bench datasets install dist clean
+
+build:
+	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
+
+demo: build
+	bin/tideline train configs/demo.yaml --out out/demo
+
+test:
+	$(TORCH) go test ./...
+	cd runtime && CGO_ENABLED=0 go test ./...
+
+# Needs qemu-user and Node.js. The tests hold every processor to the same bits.
+test-portable: export CGO_ENABLED = 0
+test-portable:
+	cd runtime && go test -tags purego ./...
+	cd runtime && GOAMD64=v3 go test ./...
+	cd runtime && GOARCH=arm64 go test -exec qemu-aarch64 ./...
+	cd runtime && GOARCH=arm go test -exec qemu-arm ./...
+	cd runtime && GOOS=js GOARCH=wasm go test -exec "env -i PATH='$(PATH)' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./...
+
+lint:
+	$(TORCH) go vet ./...
+	$(TORCH) golangci-lint run ./...
+	cd runtime && go vet ./... && golangci-lint run ./...
+
+fuzz:
+	$(TORCH) scripts/fuzz
+
+bench: build
+	bench/run.sh
+
+datasets: build
+	cd datasets && ./generate.sh ../bin/tideline
+
+# The installed program finds its own copy of libtorch, and needs neither the checkout nor the cache.
+install: build
+	$(TORCH) go run ./internal/cmd/libtorch bundle bin/tideline "$(DESTDIR)$(PREFIX)/lib/tideline"
+	$(TORCH) go build -ldflags '$(STAMP) -s -r $$ORIGIN/../lib/tideline' -o "$(DESTDIR)$(PREFIX)/bin/" ./cmd/...
+	mkdir -p "$(DESTDIR)$(PREFIX)/share/tideline"
+	cp -R LICENSE README.md configs datasets docs "$(DESTDIR)$(PREFIX)/share/tideline/"
+
+dist:
+	rm -rf dist/$(DIST)
+	$(MAKE) install PREFIX=dist/$(DIST) DESTDIR=
+	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
+	rm -rf dist/$(DIST)
+
+clean:
+	rm -rf bin dist out
