@@ -1,0 +1,80 @@
+// Package export writes policy files.
+package export
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+// oldestVersion suffices for everything that a policy can hold today.
+// Embedded runtimes are upgraded late, so a file never asks for more than it needs.
+const oldestVersion = 1
+
+// Encode returns file as a safetensors file; the same content gives the same bytes.
+// It chooses the version and the checksum itself.
+func Encode(file *policy.File) ([]byte, error) {
+	var offset, scale []float32
+	var layers []policy.Layer
+	if file.Network != nil {
+		offset, scale, layers = file.Network.Values()
+	}
+	blankChecksum := "sha256:" + strings.Repeat("0", 2*sha256.Size)
+	metadata := map[string]string{
+		"format": policy.Format, "format_version": strconv.Itoa(oldestVersion),
+		"task": file.Task, "checksum": blankChecksum,
+	}
+	for key, value := range map[string]any{
+		"features": file.Features, "normalisation": map[string][]float32{"offset": offset, "scale": scale},
+		"spec": file.Spec, "samples": file.Samples, "provenance": file.Provenance,
+	} {
+		text, err := json.Marshal(value)
+		if err != nil {
+			return nil, fmt.Errorf("the policy's %s: %w", key, err)
+		}
+		metadata[key] = string(text)
+	}
+	data, err := safetensors(metadata, layers)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(data)
+	entry := func(checksum string) []byte { return []byte(`"checksum":"` + checksum) }
+	data = bytes.Replace(data, entry(blankChecksum), entry("sha256:"+hex.EncodeToString(sum[:])), 1)
+	if _, err := policy.Parse(data); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+func safetensors(metadata map[string]string, layers []policy.Layer) ([]byte, error) {
+	entries := map[string]any{"__metadata__": metadata}
+	var body bytes.Buffer
+	add := func(name string, values []float32, shape ...int) {
+		from := body.Len()
+		_ = binary.Write(&body, binary.LittleEndian, values) // a buffer takes any float32
+		entries[name] = map[string]any{"dtype": "F32", "shape": shape, "data_offsets": []int{from, body.Len()}}
+	}
+	for i, layer := range layers {
+		outputs := len(layer.Bias)
+		add(fmt.Sprintf("layers.%d.weight", i), layer.Weights, len(layer.Weights)/outputs, outputs)
+		add(fmt.Sprintf("layers.%d.bias", i), layer.Bias, outputs)
+	}
+	header, err := json.Marshal(entries)
+	if err != nil {
+		return nil, err
+	}
+	// Readers that map the file want the tensors aligned.
+	for len(header)%8 != 0 {
+		header = append(header, ' ')
+	}
+	data := binary.LittleEndian.AppendUint64(nil, uint64(len(header)))
+	return append(append(data, header...), body.Bytes()...), nil
+}

@@ -1,0 +1,141 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+const (
+	maxLayers = 16
+	maxWidth  = 2048
+	// lanes is the kernel's unit: a layer's outputs are padded to a multiple of it.
+	lanes = 8
+)
+
+var (
+	errShape     = errors.New("inputs and outputs are not the same whole number of rows")
+	errWorkspace = errors.New("the workspace is too small for this network")
+	errNotFinite = errors.New("an input or output of the network is not finite")
+)
+
+// Layer is a fully connected layer. Weights has a row of len(Bias) values for each input.
+type Layer struct {
+	Weights []float32
+	Bias    []float32
+}
+
+// Network is a perceptron with a ReLU after each layer but the last. It sees each
+// input as (input − offset) × scale, and gives the same bits on every processor.
+// It never changes, so goroutines may share it, each with its own Workspace.
+type Network struct {
+	offset, scale []float32
+	layers        []paddedLayer
+	widest        int
+}
+
+type paddedLayer struct {
+	inputs, outputs int
+	weights, bias   []float32
+}
+
+// Workspace holds a forward pass's intermediate values, so that it need not allocate.
+type Workspace struct {
+	front, back []float32
+}
+
+// NewNetwork checks and copies a network's values.
+func NewNetwork(offset, scale []float32, layers []Layer) (*Network, error) {
+	inputs := len(offset)
+	if inputs < 1 || inputs > maxWidth || len(scale) != inputs || !finite(offset) || !finite(scale) {
+		return nil, fmt.Errorf("the normalisation needs a finite offset and scale for each of 1 to %d inputs", maxWidth)
+	}
+	if len(layers) < 1 || len(layers) > maxLayers {
+		return nil, fmt.Errorf("a network has 1 to %d layers, not %d", maxLayers, len(layers))
+	}
+	n := &Network{offset: slices.Clone(offset), scale: slices.Clone(scale), widest: inputs}
+	for i, layer := range layers {
+		outputs := len(layer.Bias)
+		if outputs < 1 || outputs > maxWidth || len(layer.Weights) != inputs*outputs {
+			return nil, fmt.Errorf("layer %d has %d weights for %d inputs and %d outputs (1 to %d)", i, len(layer.Weights), inputs, outputs, maxWidth)
+		}
+		if !finite(layer.Weights) || !finite(layer.Bias) {
+			return nil, fmt.Errorf("layer %d has a weight that is not finite", i)
+		}
+		stride := (outputs + lanes - 1) / lanes * lanes
+		padded := paddedLayer{inputs, outputs, make([]float32, inputs*stride), make([]float32, stride)}
+		copy(padded.bias, layer.Bias)
+		for row := range inputs {
+			copy(padded.weights[row*stride:], layer.Weights[row*outputs:][:outputs])
+		}
+		n.layers = append(n.layers, padded)
+		n.widest = max(n.widest, stride)
+		inputs = outputs
+	}
+	return n, nil
+}
+
+// Inputs returns the length of one row of inputs.
+func (n *Network) Inputs() int { return len(n.offset) }
+
+// Outputs returns the length of one row of outputs.
+func (n *Network) Outputs() int { return n.layers[len(n.layers)-1].outputs }
+
+// Values returns a copy of what NewNetwork was given.
+func (n *Network) Values() (offset, scale []float32, layers []Layer) {
+	for _, padded := range n.layers {
+		layer := Layer{Bias: slices.Clone(padded.bias[:padded.outputs])}
+		for row := range padded.inputs {
+			layer.Weights = append(layer.Weights, padded.weights[row*len(padded.bias):][:padded.outputs]...)
+		}
+		layers = append(layers, layer)
+	}
+	return slices.Clone(n.offset), slices.Clone(n.scale), layers
+}
+
+// NewWorkspace returns scratch space for one goroutine's forward passes.
+func (n *Network) NewWorkspace() *Workspace {
+	return &Workspace{make([]float32, n.widest), make([]float32, n.widest)}
+}
+
+// Forward fills outputs with a row for each row of inputs: one for a single
+// decision, or a batch of candidates. It does not allocate.
+func (n *Network) Forward(w *Workspace, inputs, outputs []float32) error {
+	in, out := n.Inputs(), n.Outputs()
+	rows := len(inputs) / in
+	if rows == 0 || len(inputs) != rows*in || len(outputs) != rows*out {
+		return errShape
+	}
+	if w == nil || len(w.front) < n.widest {
+		return errWorkspace
+	}
+	for row := range rows {
+		from, to := w.front, w.back
+		for i, x := range inputs[row*in:][:in] {
+			from[i] = (x - n.offset[i]) * n.scale[i]
+		}
+		// A ReLU would turn NaN into a plausible zero.
+		if !finite(from[:in]) {
+			return errNotFinite
+		}
+		for i := range n.layers {
+			layer := &n.layers[i]
+			dense(to[:len(layer.bias)], from[:layer.inputs], layer.weights, layer.bias, i < len(n.layers)-1)
+			from, to = to, from
+		}
+		copy(outputs[row*out:], from[:out])
+	}
+	if !finite(outputs) {
+		return errNotFinite
+	}
+	return nil
+}
+
+func finite(values []float32) bool {
+	for _, v := range values {
+		if v-v != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,75 @@
+package policy
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// tensor is one entry of a safetensors header.
+type tensor struct {
+	Type    string   `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+type normalisation struct {
+	Offset []float32 `json:"offset"`
+	Scale  []float32 `json:"scale"`
+}
+
+func parseHeader(header []byte) (metadata map[string]string, tensors map[string]tensor, err error) {
+	const metadataKey = "__metadata__"
+	var described struct {
+		Metadata map[string]string `json:"__metadata__"`
+	}
+	for _, into := range []any{&described, &tensors} {
+		if err := json.Unmarshal(header, into); err != nil {
+			return nil, nil, fmt.Errorf("%w: its header is damaged: %w", ErrInvalid, err)
+		}
+	}
+	delete(tensors, metadataKey)
+	return described.Metadata, tensors, nil
+}
+
+func readNetwork(scaling normalisation, tensors map[string]tensor, body []byte) (*Network, error) {
+	if len(tensors)%2 != 0 || len(tensors) > 2*maxLayers {
+		return nil, fmt.Errorf("%d tensors are not the weights and biases of up to %d layers", len(tensors), maxLayers)
+	}
+	layers := make([]Layer, len(tensors)/2)
+	for i := range layers {
+		var err error
+		name := "layers." + strconv.Itoa(i)
+		if layers[i].Weights, err = tensors[name+".weight"].values(body); err != nil {
+			return nil, fmt.Errorf("%s.weight: %w", name, err)
+		}
+		if layers[i].Bias, err = tensors[name+".bias"].values(body); err != nil {
+			return nil, fmt.Errorf("%s.bias: %w", name, err)
+		}
+	}
+	return NewNetwork(scaling.Offset, scaling.Scale, layers)
+}
+
+func (t tensor) values(body []byte) ([]float32, error) {
+	if t.Type != "F32" || len(t.Shape) > 2 {
+		return nil, fmt.Errorf("missing, or not an F32 vector or matrix")
+	}
+	count := 1
+	for _, size := range t.Shape {
+		if size < 1 || size > maxWidth {
+			return nil, fmt.Errorf("shape %v is out of range", t.Shape)
+		}
+		count *= size
+	}
+	from, to := t.Offsets[0], t.Offsets[1]
+	if from < 0 || to < from || to-from != 4*int64(count) {
+		return nil, fmt.Errorf("bytes %d to %d do not hold shape %v", from, to, t.Shape)
+	}
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = math.Float32frombits(binary.LittleEndian.Uint32(body[int(from)+4*i:]))
+	}
+	return values, nil
+}
