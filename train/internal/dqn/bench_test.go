@@ -1,0 +1,82 @@
+package dqn
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"testing"
+
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+func benchConfig(device torch.Device, population, batch int, hidden ...int) Config {
+	return Config{
+		Algorithm: Double, Optimiser: Adam, Device: device, Members: members(population),
+		Inputs: 13, Hidden: hidden, Outputs: 3, Batch: batch, Replay: 500, TargetEvery: 100,
+	}
+}
+
+// BenchmarkUpdate times a whole update: sampling, goals, both passes and Adam.
+func BenchmarkUpdate(b *testing.B) {
+	for _, c := range []struct {
+		name   string
+		config Config
+	}{
+		{"13-64-128-256-3/360", benchConfig(torch.CPU, 1, 360, 64, 128, 256)},
+		{"13-64-64-3/256", benchConfig(torch.CPU, 1, 256, 64, 64)},
+		{"13-64-64-3/32", benchConfig(torch.CPU, 1, 32, 64, 64)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			l := filled(b, c.config)
+			check(l.Update(10, 1e-3))
+			b.ResetTimer()
+			check(l.Update(b.N, 1e-3))
+		})
+	}
+}
+
+// BenchmarkPopulation times an update for each member, sharded as training shards them.
+func BenchmarkPopulation(b *testing.B) {
+	for _, device := range []torch.Device{torch.CPU, torch.CUDA} {
+		for _, population := range []int{1, 16, 64, 1024} {
+			b.Run(fmt.Sprintf("%s/%d", device, population), func(b *testing.B) {
+				skipWithout(b, device)
+				learners := make([]*Learner, population)
+				each := func(threads int, work func(from, to int) error) {
+					check(InShards(b.Context(), population, device, threads, func(_ context.Context, from, to int) error { return work(from, to) }))
+				}
+				each(1, func(from, to int) error {
+					learners[from] = filled(b, benchConfig(device, to-from, 128, 64, 64))
+					return learners[from].Update(1, 1e-3)
+				})
+				b.ResetTimer()
+				each(runtime.GOMAXPROCS(0), func(from, _ int) error {
+					check(learners[from].Update(b.N, 1e-3))
+					_, err := learners[from].Losses() // waits for the device
+					return err
+				})
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*population), "ns/member")
+			})
+		}
+	}
+}
+
+// BenchmarkMemory reports the resident memory after 10,000 updates and after a million more.
+func BenchmarkMemory(b *testing.B) {
+	l := filled(b, benchConfig(torch.CPU, 1, 32, 64, 64))
+	after := func(thousands int) float64 {
+		for range thousands {
+			check(l.Add(0, Transition{make([]float32, 13), []Branch{{}}}))
+			check(l.Update(1000, 1e-3))
+			must(l.Networks())
+		}
+		debug.FreeOSMemory()
+		var size, resident int
+		must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &size, &resident))
+		return float64(resident*os.Getpagesize()) / (1 << 20)
+	}
+	b.ReportMetric(after(10), "MiB-before")
+	b.ReportMetric(after(1000), "MiB-after")
+}

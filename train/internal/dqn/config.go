@@ -1,0 +1,105 @@
+package dqn
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// Algorithm says how the value of the next state is estimated.
+type Algorithm string
+
+// DERP's three agents.
+const (
+	Simple Algorithm = "simple-dqn" // the online network's best value
+	Full   Algorithm = "full-dqn"   // the target network's best value
+	Double Algorithm = "double-dqn" // the target network's value of the online network's choice
+)
+
+// Optimiser turns gradients into steps.
+type Optimiser string
+
+// The optimisers, with PyTorch's default constants.
+const (
+	Adam    Optimiser = "adam"
+	RMSProp Optimiser = "rmsprop"
+)
+
+// Config describes a population of networks of one shape.
+//
+// A state is Rows rows of Inputs values, and the network gives Outputs values for
+// each row, so a state has Rows × Outputs actions. Scaling has one row and an output
+// for each resize; placement has a row for each candidate and one output.
+type Config struct {
+	Algorithm Algorithm
+	Optimiser Optimiser
+	Device    torch.Device
+	Members   []Member
+
+	Inputs   int
+	Hidden   []int
+	Outputs  int
+	Rows     int // in a transition's state; 0 means 1
+	NextRows int // in the state after it; 0 means 1
+	Branches int // the most actions that one transition tries; 0 means 1
+
+	Batch       int
+	Replay      int // transitions kept for each member
+	TargetEvery int // updates between copies into the target network
+
+	// Centring, from 0 to 1, is the share of a state's mean error that the loss ignores.
+	// What all actions share is mostly the luck of the trace, and decides nothing.
+	Centring float64
+	// WeightDecay shrinks the parameters by this share of the learning rate at each update.
+	WeightDecay float64
+}
+
+// Member is one network of a population, with a replay of its own.
+type Member struct {
+	Seed uint64
+	// The network sees (input − Offset) × Scale. Nil leaves the inputs as they are.
+	Offset, Scale []float32
+}
+
+// maxDeviceBytes bounds what one member may ask for, so that a slip in a job
+// is refused rather than met by the kernel's out-of-memory killer.
+const maxDeviceBytes = 4 << 30
+
+func (c Config) withDefaults() Config {
+	c.Rows, c.NextRows, c.Branches = max(c.Rows, 1), max(c.NextRows, 1), max(c.Branches, 1)
+	c.Members = slices.Clone(c.Members)
+	for i := range c.Members {
+		if member := &c.Members[i]; member.Offset == nil && c.Inputs > 0 {
+			member.Offset, member.Scale = make([]float32, c.Inputs), slices.Repeat([]float32{1}, c.Inputs)
+		}
+	}
+	return c
+}
+
+func (c Config) validate() error {
+	switch {
+	case !slices.Contains([]Algorithm{Simple, Full, Double}, c.Algorithm):
+		return fmt.Errorf("unknown algorithm %q", c.Algorithm)
+	case c.Optimiser != Adam && c.Optimiser != RMSProp:
+		return fmt.Errorf("unknown optimiser %q", c.Optimiser)
+	case min(slices.Min(c.widths()), len(c.Members), c.Batch, c.Replay, c.TargetEvery) < 1:
+		return errors.New("members, layer widths, batch, replay and target period must be positive")
+	}
+	for _, member := range c.Members {
+		if len(member.Offset) != c.Inputs || len(member.Scale) != c.Inputs {
+			return errors.New("a member's normalisation does not match the inputs")
+		}
+	}
+	rows := float64(c.Rows + c.Branches*c.NextRows)
+	bytes := 4 * rows * float64(c.Replay*(c.Inputs+c.Outputs)+c.Batch*slices.Max(c.widths())*len(c.widths()))
+	if bytes > maxDeviceBytes {
+		return fmt.Errorf("the replay and batch need %.0f GiB for each member; the limit is %d", bytes/(1<<30), maxDeviceBytes>>30)
+	}
+	return nil
+}
+
+func (c Config) widths() []int {
+	return slices.Concat([]int{c.Inputs}, c.Hidden, []int{c.Outputs})
+}

@@ -1,0 +1,177 @@
+// Package dqn trains a population of Q-networks on libtorch, as one batched product.
+// The whole algorithm is in learner.go; it is the same code on the CPU and on CUDA.
+package dqn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// ErrDiverged reports that training produced values that no policy should hold.
+var ErrDiverged = errors.New("training diverged; lower agent.learning_rate")
+
+// divergedError is a mean squared error that rewards of order 1 cannot explain.
+const divergedError = 1e10
+
+// Learner holds a population with its replay and optimiser. Nothing leaves the device
+// between updates. It expects rewards of order 1, and one goroutine at a time.
+type Learner struct {
+	config    Config
+	arena     *torch.Arena
+	replay    *replay
+	optimiser *optimiser
+	updates   int
+
+	online, target, gradient parameters
+	now, next                pass // through the batch's states, and the states after them
+
+	q, qGradient torch.Tensor // [members, batch, actions]
+	nextQ        torch.Tensor // [members, batch × branches, actions]
+	best, value  torch.Tensor // [members, batch × branches, 1]: the next action, and its worth
+	goal, miss   torch.Tensor // [members, batch, branches]; goal shares value's memory
+	meanMiss     torch.Tensor // [members, batch, 1]
+	scratch      torch.Tensor // as miss
+}
+
+// New returns an untrained population. Close it to free the device's memory.
+func New(config Config) (*Learner, error) {
+	c := config.withDefaults()
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	a, members := torch.NewArena(c.Device), len(c.Members)
+	l := &Learner{config: c, arena: a}
+	err := a.Do(func() {
+		l.online, l.target, l.gradient = newParameters(a, c), newParameters(a, c), newParameters(a, c)
+		torch.Write(l.online.flat, initialValues(c))
+		l.target.flat.Copy(l.online.flat)
+		l.replay = newReplay(a, c)
+		l.optimiser = newOptimiser(a, c)
+		l.now = newPass(a, c, l.replay.states.batch, c.Batch*c.Rows).withGradients(a, c)
+		l.next = newPass(a, c, l.replay.nextStates.batch, c.Batch*c.Branches*c.NextRows)
+
+		l.q, l.qGradient = l.now.output().View(members, c.Batch, -1), l.now.outputGradient().View(members, c.Batch, -1)
+		l.nextQ = l.next.output().View(members, c.Batch*c.Branches, -1)
+		l.best, l.value = a.Ints(members, c.Batch*c.Branches, 1), a.Floats(members, c.Batch*c.Branches, 1)
+		l.goal = l.value.View(members, c.Batch, c.Branches)
+		l.miss, l.scratch = a.Floats(members, c.Batch, c.Branches), a.Floats(members, c.Batch, c.Branches)
+		l.meanMiss = a.Floats(members, c.Batch, 1)
+	})
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// Close frees the learner's tensors.
+func (l *Learner) Close() { l.arena.Close() }
+
+// Add copies a transition into a member's replay, over its oldest once that is full.
+func (l *Learner) Add(member int, transition Transition) error {
+	if full, err := l.replay.stage(member, transition); err != nil || !full {
+		return err
+	}
+	return l.arena.Do(l.replay.upload)
+}
+
+// Update takes count gradient steps for every member, each on a fresh batch.
+func (l *Learner) Update(count int, learningRate float64) error {
+	if !l.replay.ready() {
+		return errors.New("every member needs a transition before the first update")
+	}
+	return l.arena.Do(func() {
+		l.replay.upload()
+		for range count {
+			l.replay.sample()
+			l.setGoals()
+			l.setGradient()
+			l.updates++
+			l.optimiser.step(l.online.flat, l.gradient.flat, learningRate, l.updates)
+			if l.updates%l.config.TargetEvery == 0 {
+				l.target.flat.Copy(l.online.flat)
+			}
+		}
+	})
+}
+
+// setGoals sets goal to r + γ·Q(s', a'), where a' is the best allowed action.
+func (l *Learner) setGoals() {
+	chooser := l.online
+	if l.config.Algorithm == Full {
+		chooser = l.target
+	}
+	l.next.forward(chooser)
+	l.nextQ.Add(l.nextQ, l.replay.penalty)
+	l.value.Max(l.best, l.nextQ, 2)
+	if l.config.Algorithm == Double {
+		l.next.forward(l.target)
+		l.value.Gather(l.nextQ, 2, l.best)
+	}
+	l.goal.AddProduct(l.replay.reward, l.replay.discount, l.goal)
+}
+
+// setGradient differentiates half the mean squared difference between Q(s, a) and goal.
+func (l *Learner) setGradient() {
+	l.now.forward(l.online)
+	l.miss.Gather(l.q, 2, l.replay.action)
+	l.miss.Sub(l.miss, l.goal)
+	if l.config.Centring > 0 {
+		l.scratch.Mul(l.miss, l.replay.weight)
+		l.meanMiss.Sum(l.scratch, 2)
+		l.meanMiss.Scale(l.config.Centring * float64(l.config.Batch))
+		l.miss.Sub(l.miss, l.meanMiss)
+	}
+	l.scratch.Mul(l.miss, l.replay.weight)
+	l.qGradient.Zero()
+	l.qGradient.ScatterAdd(2, l.replay.action, l.scratch)
+	l.now.backward(l.online, l.gradient)
+}
+
+// Losses returns each member's mean squared error on its last batch, or ErrDiverged.
+func (l *Learner) Losses() ([]float64, error) {
+	each := l.config.Batch * l.config.Branches
+	miss, weighted := make([]float32, len(l.config.Members)*each), make([]float32, len(l.config.Members)*each)
+	if err := l.arena.Do(func() { torch.Read(l.miss, miss); torch.Read(l.scratch, weighted) }); err != nil {
+		return nil, err
+	}
+	losses := make([]float64, len(l.config.Members))
+	for i := range miss {
+		losses[i/each] += float64(miss[i]) * float64(weighted[i])
+	}
+	for _, loss := range losses {
+		if math.IsNaN(loss) || loss > divergedError {
+			return nil, ErrDiverged
+		}
+	}
+	return losses, nil
+}
+
+// Networks returns a copy of each member's network for the runtime, or ErrDiverged.
+func (l *Learner) Networks() ([]*policy.Network, error) {
+	if _, err := l.Losses(); err != nil {
+		return nil, err
+	}
+	values := make([]float32, parameterCount(l.config))
+	if err := l.arena.Do(func() { torch.Read(l.online.flat, values) }); err != nil {
+		return nil, err
+	}
+	networks := make([]*policy.Network, len(l.config.Members))
+	for i, member := range l.config.Members {
+		var err error
+		if networks[i], err = policy.NewNetwork(member.Offset, member.Scale, memberLayers(l.config, values, i)); err != nil {
+			return nil, fmt.Errorf("%w (%w)", ErrDiverged, err)
+		}
+	}
+	return networks, nil
+}
+
+// Epsilon is DERP's chance of a random action once a share of training is done:
+// 1 at first, and 0.1 less after each tenth.
+func Epsilon(done float64) float64 {
+	return 1 - math.Floor(10*min(done, 1))/10
+}

@@ -1,0 +1,124 @@
+package dqn
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// parameters are a population's weights and biases, as views of one flat tensor,
+// so that the optimiser needs one call for all of them.
+type parameters struct {
+	flat                        torch.Tensor
+	weights, transposed, biases []torch.Tensor // [members, in, out], [members, out, in], [members, 1, out]
+}
+
+// span locates one layer in the flat tensor: all members' weights, then all their biases.
+type span struct{ in, out, weightsAt, biasesAt int }
+
+func spans(c Config) []span {
+	var all []span
+	at, widths := 0, c.widths()
+	for i, out := range widths[1:] {
+		in := widths[i]
+		all = append(all, span{in, out, at, at + len(c.Members)*in*out})
+		at += len(c.Members) * (in + 1) * out
+	}
+	return all
+}
+
+func parameterCount(c Config) int {
+	last := spans(c)[len(c.Hidden)]
+	return last.biasesAt + len(c.Members)*last.out
+}
+
+func newParameters(a *torch.Arena, c Config) parameters {
+	members := len(c.Members)
+	p := parameters{flat: a.Floats(parameterCount(c))}
+	for _, s := range spans(c) {
+		weights := p.flat.Narrow(0, s.weightsAt, members*s.in*s.out).View(members, s.in, s.out)
+		p.weights, p.transposed = append(p.weights, weights), append(p.transposed, weights.Transposed())
+		p.biases = append(p.biases, p.flat.Narrow(0, s.biasesAt, members*s.out).View(members, 1, s.out))
+	}
+	return p
+}
+
+// memberLayers returns one member's part of flat, without copying it.
+func memberLayers(c Config, flat []float32, member int) []policy.Layer {
+	var layers []policy.Layer
+	for _, s := range spans(c) {
+		layers = append(layers, policy.Layer{
+			Weights: flat[s.weightsAt+member*s.in*s.out:][:s.in*s.out],
+			Bias:    flat[s.biasesAt+member*s.out:][:s.out],
+		})
+	}
+	return layers
+}
+
+// initialValues are drawn in Go, uniformly within ±1/√inputs, so that a member's
+// start depends on its seed alone.
+func initialValues(c Config) []float32 {
+	flat := make([]float32, parameterCount(c))
+	for i, member := range c.Members {
+		random := rand.New(rand.NewPCG(member.Seed, 0))
+		for _, layer := range memberLayers(c, flat, i) {
+			bound := 1 / math.Sqrt(float64(len(layer.Weights)/len(layer.Bias)))
+			for _, values := range [][]float32{layer.Weights, layer.Bias} {
+				for j := range values {
+					values[j] = float32((2*random.Float64() - 1) * bound)
+				}
+			}
+		}
+	}
+	return flat
+}
+
+// pass holds the activations of a number of rows, each [members, rows, width].
+type pass struct {
+	rows                  int
+	activations           []torch.Tensor // the input first
+	transposed, gradients []torch.Tensor // of each layer's input, and at its output
+}
+
+func newPass(a *torch.Arena, c Config, input torch.Tensor, rows int) pass {
+	p := pass{rows: rows, activations: []torch.Tensor{input.View(len(c.Members), rows, c.Inputs)}}
+	for _, s := range spans(c) {
+		p.activations = append(p.activations, a.Floats(len(c.Members), rows, s.out))
+	}
+	return p
+}
+
+func (p pass) withGradients(a *torch.Arena, c Config) pass {
+	for i, s := range spans(c) {
+		p.transposed = append(p.transposed, p.activations[i].Transposed())
+		p.gradients = append(p.gradients, a.Floats(len(c.Members), p.rows, s.out))
+	}
+	return p
+}
+
+func (p pass) output() torch.Tensor         { return p.activations[len(p.activations)-1] }
+func (p pass) outputGradient() torch.Tensor { return p.gradients[len(p.gradients)-1] }
+
+func (p pass) forward(network parameters) {
+	for i, weights := range network.weights {
+		if i > 0 {
+			p.activations[i].Rectify()
+		}
+		p.activations[i+1].Affine(p.activations[i], weights, network.biases[i])
+	}
+}
+
+// backward carries outputGradient back through the last forward pass, into gradient.
+// It is written out because autograd's graph costs more than these small products.
+func (p pass) backward(network, gradient parameters) {
+	for i := len(network.weights) - 1; i >= 0; i-- {
+		gradient.weights[i].MatMul(p.transposed[i], p.gradients[i])
+		gradient.biases[i].Sum(p.gradients[i], 1)
+		if i > 0 {
+			p.gradients[i-1].MatMul(p.gradients[i], network.transposed[i])
+			p.gradients[i-1].KeepWherePositive(p.activations[i])
+		}
+	}
+}
