@@ -86,6 +86,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("unknown optimiser %q", c.Optimiser)
 	case min(slices.Min(c.widths()), len(c.Members), c.Batch, c.Replay, c.TargetEvery) < 1:
 		return errors.New("members, layer widths, batch, replay and target period must be positive")
+	case c.Outputs > 1 && max(c.Rows, c.NextRows) > 1:
+		return errors.New("a state has several rows or several outputs, not both")
 	}
 	for _, member := range c.Members {
 		if len(member.Offset) != c.Inputs || len(member.Scale) != c.Inputs {

@@ -35,6 +35,7 @@ type Learner struct {
 	goal, miss   torch.Tensor // [members, batch, branches]; goal shares value's memory
 	meanMiss     torch.Tensor // [members, batch, 1]
 	scratch      torch.Tensor // as miss
+	centring     torch.Tensor // turns a weighted sum of misses into what to add to each
 }
 
 // New returns an untrained population. Close it to free the device's memory.
@@ -59,7 +60,8 @@ func New(config Config) (*Learner, error) {
 		l.best, l.value = a.Ints(members, c.Batch*c.Branches, 1), a.Floats(members, c.Batch*c.Branches, 1)
 		l.goal = l.value.View(members, c.Batch, c.Branches)
 		l.miss, l.scratch = a.Floats(members, c.Batch, c.Branches), a.Floats(members, c.Batch, c.Branches)
-		l.meanMiss = a.Floats(members, c.Batch, 1)
+		l.meanMiss, l.centring = a.Floats(members, c.Batch, 1), a.Floats(1)
+		l.centring.Fill(-c.Centring * float64(c.Batch))
 	})
 	if err != nil {
 		a.Close()
@@ -123,11 +125,10 @@ func (l *Learner) setGradient() {
 	if l.config.Centring > 0 {
 		l.scratch.Mul(l.miss, l.replay.weight)
 		l.meanMiss.Sum(l.scratch, 2)
-		l.meanMiss.Scale(l.config.Centring * float64(l.config.Batch))
-		l.miss.Sub(l.miss, l.meanMiss)
+		l.miss.AddProduct(l.miss, l.meanMiss, l.centring)
 	}
 	l.scratch.Mul(l.miss, l.replay.weight)
-	l.qGradient.Zero()
+	l.qGradient.Fill(0)
 	l.qGradient.ScatterAdd(2, l.replay.action, l.scratch)
 	l.now.backward(l.online, l.gradient)
 }

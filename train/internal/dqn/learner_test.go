@@ -101,11 +101,11 @@ func assertClose(t *testing.T, what string, got, want []float32, tolerance float
 func TestBackwardPassMatchesAutograd(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device torch.Device) {
 		for _, shape := range []struct {
-			rows     int
-			centring float64
-		}{{1, 0}, {1, 0.9}, {4, 0.5}} {
+			rows, outputs int
+			centring      float64
+		}{{1, 3, 0}, {1, 3, 0.9}, {4, 1, 0.5}} {
 			config := smallConfig(device)
-			config.Rows, config.Centring = shape.rows, shape.centring
+			config.Rows, config.NextRows, config.Outputs, config.Centring = shape.rows, shape.rows, shape.outputs, shape.centring
 			l := filled(t, config)
 			check(l.Update(3, 0.01))
 			check(l.arena.Do(func() { l.replay.sample(); l.setGoals(); l.setGradient() }))
@@ -185,16 +185,19 @@ func TestRuntimeValuesMatchLibtorch(t *testing.T) {
 
 func TestGoalsFollowEachAlgorithmAndItsMask(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device torch.Device) {
-		for _, algorithm := range []Algorithm{Simple, Full, Double} {
+		for i, algorithm := range []Algorithm{Simple, Full, Double, Double} {
 			config := smallConfig(device)
-			config.Algorithm, config.NextRows = algorithm, 2
+			config.Algorithm = algorithm
+			if candidates := i == 3; candidates {
+				config.Rows, config.NextRows, config.Outputs = 3, 3, 1
+			}
 			l := filled(t, config)
 			check(l.Update(30, 0.01)) // the online network leaves the target behind
 			check(l.arena.Do(func() { l.replay.sample(); l.setGoals() }))
 
-			const actions = 2 * 3
+			const actions = 3
 			count := len(config.Members) * config.Batch * config.Branches
-			next := read[float32](l, l.replay.nextStates.batch, count*2*config.Inputs)
+			next := read[float32](l, l.replay.nextStates.batch, count*l.config.NextRows*config.Inputs)
 			online, target := runtimeValues(l, l.online, next), runtimeValues(l, l.target, next)
 			chooser := map[Algorithm][]float32{Simple: online, Full: target, Double: online}[algorithm]
 			judge := map[Algorithm][]float32{Simple: online, Full: target, Double: target}[algorithm]
@@ -227,12 +230,12 @@ func TestOptimisersFollowTheirFormulas(t *testing.T) {
 			for i, value := range read[float32](l, l.gradient.flat, count) {
 				g := float64(value)
 				if kind == RMSProp {
-					square[i] = 0.99*square[i] + 0.01*g*g
-					want[i] -= float32(0.01 * g / (math.Sqrt(square[i]) + 1e-8))
+					square[i] = 0.99*square[i] + 0.01*(g*g+1e-16)
+					want[i] -= float32(0.01 * g / math.Sqrt(square[i]))
 					continue
 				}
-				mean[i], square[i] = 0.9*mean[i]+0.1*g, 0.999*square[i]+0.001*g*g
-				want[i] -= float32(0.01 * mean[i] / (1 - math.Pow(0.9, step)) / (math.Sqrt(square[i]/(1-math.Pow(0.999, step))) + 1e-8))
+				mean[i], square[i] = 0.9*mean[i]+0.1*g, 0.999*square[i]+0.001*(g*g+1e-16)
+				want[i] -= float32(0.01 * mean[i] / (1 - math.Pow(0.9, step)) / math.Sqrt(square[i]/(1-math.Pow(0.999, step))))
 			}
 		}
 		assertClose(t, string(kind), read[float32](l, l.online.flat, count), want, 1e-5)

@@ -11,7 +11,7 @@ const (
 	adamSquareDecay    = 0.999
 	rmsPropSquareDecay = 0.99
 	optimiserEpsilon   = 1e-8
-	// A dead unit's moments would decay into subnormal numbers, on which processors crawl.
+	// A dead unit's mean gradient would decay into subnormal numbers, on which processors crawl.
 	gradientFloor = 1e-15
 )
 
@@ -20,31 +20,36 @@ type optimiser struct {
 	kind                  Optimiser
 	weightDecay           float64
 	mean, square, scratch torch.Tensor
+	// Single values: libtorch is slower to take a Go number than a tensor.
+	floor, epsilonSquared, stepSize torch.Tensor
 }
 
 func newOptimiser(a *torch.Arena, c Config) *optimiser {
 	count := parameterCount(c)
-	return &optimiser{c.Optimiser, c.WeightDecay, a.Floats(count), a.Floats(count), a.Floats(count)}
+	o := &optimiser{c.Optimiser, c.WeightDecay, a.Floats(count), a.Floats(count), a.Floats(count), a.Floats(1), a.Floats(1), a.Floats(1)}
+	o.floor.Fill(gradientFloor)
+	o.epsilonSquared.Fill(optimiserEpsilon * optimiserEpsilon)
+	return o
 }
 
-// step takes the number-th step, counted from 1.
+// step takes the number-th step, counted from 1. Epsilon is under the square root.
 func (o *optimiser) step(values, gradient torch.Tensor, rate float64, number int) {
 	if o.weightDecay > 0 {
-		values.Scale(1 - rate*o.weightDecay)
+		o.stepSize.Fill(1 - rate*o.weightDecay)
+		values.Mul(values, o.stepSize)
 	}
-	gradient.Shift(gradientFloor)
-	direction, squareDecay, epsilon := gradient, rmsPropSquareDecay, optimiserEpsilon
+	direction, squareDecay := gradient, rmsPropSquareDecay
 	if o.kind == Adam {
-		o.mean.Approach(gradient, 1-adamMeanDecay)
-		// Both moments start at zero; correcting the scalars for that saves two passes.
-		squareBias := math.Sqrt(1 - math.Pow(adamSquareDecay, float64(number)))
-		rate *= squareBias / (1 - math.Pow(adamMeanDecay, float64(number)))
-		direction, squareDecay, epsilon = o.mean, adamSquareDecay, epsilon*squareBias
+		o.scratch.Add(gradient, o.floor)
+		o.mean.Approach(o.scratch, 1-adamMeanDecay)
+		// Both moments start at zero; correcting the rate for that saves two passes.
+		rate *= math.Sqrt(1-math.Pow(adamSquareDecay, float64(number))) / (1 - math.Pow(adamMeanDecay, float64(number)))
+		direction, squareDecay = o.mean, adamSquareDecay
 	}
-	o.scratch.Mul(gradient, gradient)
+	o.scratch.AddProduct(o.epsilonSquared, gradient, gradient)
 	o.square.Approach(o.scratch, 1-squareDecay)
-	o.scratch.Sqrt(o.square)
-	o.scratch.Shift(epsilon)
-	o.scratch.Scale(-1 / rate)
-	values.AddQuotient(direction, o.scratch)
+	o.scratch.InverseSqrt(o.square)
+	o.scratch.Mul(o.scratch, direction)
+	o.stepSize.Fill(-rate)
+	values.AddProduct(values, o.scratch, o.stepSize)
 }

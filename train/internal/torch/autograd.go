@@ -9,7 +9,7 @@ import (
 // Autograd differentiates a population's perceptrons with libtorch's own engine.
 // It is the reference to which tests hold the learner's explicit backward pass.
 //
-// parameters alternate weights [members, in, out] and biases [members, 1, out].
+// parameters alternate weights [members, out, in] and biases [members, out, 1].
 // The loss is the sum of squares of (outputs × project − goal), and the result has
 // a gradient for each parameter.
 func Autograd(parameters []Tensor, inputs, project, goal Tensor) []Tensor {
@@ -26,12 +26,12 @@ func Autograd(parameters []Tensor, inputs, project, goal Tensor) []Tensor {
 			libtch.AtgRelu(a.result, x.handle)
 			x = a.keep()
 		}
-		libtch.AtgBmm(a.result, x.handle, leaves[i].handle)
+		libtch.AtgBmm(a.result, leaves[i].handle, x.handle)
 		libtch.AtgAdd(a.result, a.keep().handle, leaves[i+1].handle)
 		x = a.keep()
 	}
 	const sumOfSquares = 2
-	libtch.AtgReshape(a.result, x.handle, []int64{project.size(0), 1, project.size(1)}, 3)
+	libtch.AtgReshape(a.result, x.Transposed().handle, []int64{project.size(0), 1, project.size(1)}, 3)
 	libtch.AtgBmm(a.result, a.keep().handle, project.handle)
 	libtch.AtgMseLoss(a.result, a.keep().handle, goal.handle, sumOfSquares)
 	libtch.AtBackward(a.keep().handle, 0, 0)

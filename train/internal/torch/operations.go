@@ -10,9 +10,11 @@ func (t Tensor) Copy(source Tensor) {
 	check()
 }
 
-// Zero sets t to 0.
-func (t Tensor) Zero() {
-	libtch.AtgZero_(t.arena.result, t.handle)
+// Fill sets every element of t to value.
+func (t Tensor) Fill(value float64) {
+	scalar := libtch.AtsFloat(value)
+	defer libtch.AtsFree(scalar)
+	libtch.AtgFill_(t.arena.result, t.handle, scalar)
 	t.arena.drop()
 }
 
@@ -40,37 +42,15 @@ func (t Tensor) Remainder(x, y Tensor) {
 	t.arena.drop()
 }
 
-// Sqrt sets t to the square root of x.
-func (t Tensor) Sqrt(x Tensor) {
-	libtch.AtgSqrtOut(t.arena.result, t.handle, x.handle)
+// InverseSqrt sets t to 1/√x.
+func (t Tensor) InverseSqrt(x Tensor) {
+	libtch.AtgRsqrtOut(t.arena.result, t.handle, x.handle)
 	t.arena.drop()
 }
 
 // AddProduct sets t to base + x × y.
 func (t Tensor) AddProduct(base, x, y Tensor) {
 	libtch.AtgAddcmulOut(t.arena.result, t.handle, base.handle, x.handle, y.handle)
-	t.arena.drop()
-}
-
-// AddQuotient adds x / y to t.
-func (t Tensor) AddQuotient(x, y Tensor) {
-	libtch.AtgAddcdiv_(t.arena.result, t.handle, x.handle, y.handle)
-	t.arena.drop()
-}
-
-// Shift adds a constant to t.
-func (t Tensor) Shift(by float64) {
-	scalar := libtch.AtsFloat(by)
-	defer libtch.AtsFree(scalar)
-	libtch.AtgAddScalar_(t.arena.result, t.handle, scalar)
-	t.arena.drop()
-}
-
-// Scale multiplies t by a constant.
-func (t Tensor) Scale(by float64) {
-	scalar := libtch.AtsFloat(by)
-	defer libtch.AtsFree(scalar)
-	libtch.AtgMulScalar_(t.arena.result, t.handle, scalar)
 	t.arena.drop()
 }
 
@@ -102,9 +82,9 @@ func (t Tensor) MatMul(x, y Tensor) {
 	t.arena.drop()
 }
 
-// Affine sets t to bias plus the batched matrix product of x and weights.
-func (t Tensor) Affine(x, weights, bias Tensor) {
-	libtch.AtgBaddbmmOut(t.arena.result, t.handle, bias.handle, x.handle, weights.handle)
+// Affine sets t to bias plus the batched matrix product of weights and x.
+func (t Tensor) Affine(weights, x, bias Tensor) {
+	libtch.AtgBaddbmmOut(t.arena.result, t.handle, bias.handle, weights.handle, x.handle)
 	t.arena.drop()
 }
 
