@@ -1,0 +1,89 @@
+package job
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cast"
+)
+
+// Duration is written as 90s, 5m, 1h30m or 7d.
+type Duration time.Duration
+
+// ParseDuration reads Go's durations, and whole or fractional days.
+func ParseDuration(text string) (Duration, error) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseFloat(number, 64); err == nil && math.Abs(days) < 1e5 {
+			return Duration(days * float64(24*time.Hour)), nil
+		}
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a duration such as 30s, 5m, 1h or 7d", text)
+	}
+	return Duration(duration), nil
+}
+
+func (d Duration) String() string {
+	text := time.Duration(d).String()
+	return strings.Replace(strings.Replace(text, "m0s", "m", 1), "h0m", "h", 1)
+}
+
+// MarshalText writes d as a job would.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// Steps returns d in steps, rounded up.
+func (d Duration) Steps(step Duration) int { return int((d + step - 1) / step) }
+
+// convert turns a YAML value into its field's type, where that loses nothing.
+func convert(from, to reflect.Value) (any, error) {
+	value := from.Interface()
+	if _, restored := value.(unset); restored {
+		return to.Interface(), nil
+	}
+	switch to.Interface().(type) {
+	case Duration:
+		return ParseDuration(fmt.Sprint(value))
+	case time.Time:
+		return parseTime(value)
+	case string:
+		if from.CanInt() || from.CanFloat() {
+			return fmt.Sprint(value), nil
+		}
+	case int, int64:
+		if !from.CanInt() && (!from.CanFloat() || from.Float() != math.Trunc(from.Float()) || math.Abs(from.Float()) > 1<<53) {
+			return nil, fmt.Errorf("%v is not a whole number", quoted(value))
+		}
+	case float64:
+		if !from.CanInt() && (!from.CanFloat() || math.IsNaN(from.Float()) || math.IsInf(from.Float(), 0)) {
+			return nil, fmt.Errorf("%v is not a finite number", quoted(value))
+		}
+	case []string:
+		if one, ok := value.(string); ok {
+			return []string{one}, nil
+		}
+	}
+	return value, nil
+}
+
+func parseTime(value any) (time.Time, error) {
+	switch value.(type) {
+	case time.Time, string:
+		// A bare time of day parses as one in the year 0.
+		if parsed, err := cast.ToTimeE(value); err == nil && parsed.Year() > 0 {
+			return parsed.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%v is not a time such as 2026-03-01T00:00:00Z", quoted(value))
+}
+
+func quoted(value any) any {
+	if text, ok := value.(string); ok {
+		return strconv.Quote(text)
+	}
+	return value
+}

@@ -1,0 +1,101 @@
+// Package output writes result files so that a failed or killed run leaves the earlier ones whole.
+package output
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// File is a name within a folder, and what writes its content.
+type File struct {
+	Name  string
+	Write func(io.Writer) error
+}
+
+// Bytes returns a file that holds data.
+func Bytes(name string, data []byte) File {
+	return File{name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}}
+}
+
+// JSON returns a file that holds value, indented.
+func JSON(name string, value any) File {
+	return File{name, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}}
+}
+
+// Check fails now, and not after an hour's training, if folder cannot take files.
+func Check(folder string) error {
+	pending, err := stage(folder, Bytes("tideline-probe", []byte{0}))
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", folder, cause(err))
+	}
+	return pending.Cleanup()
+}
+
+// Write puts files in folder. All of them are on the disk before the first replaces
+// its predecessor, so a full disk changes nothing.
+func Write(folder string, files ...File) error {
+	staged := make([]*renameio.PendingFile, len(files))
+	for i, file := range files {
+		pending, err := stage(folder, file)
+		if err != nil {
+			return fmt.Errorf("cannot write %s: %w", filepath.Join(folder, file.Name), cause(err))
+		}
+		defer func() { _ = pending.Cleanup() }()
+		staged[i] = pending
+	}
+	for _, pending := range staged {
+		if err := pending.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteFile is Write for one file.
+func WriteFile(path string, write func(io.Writer) error) error {
+	return Write(filepath.Dir(path), File{filepath.Base(path), write})
+}
+
+func stage(folder string, file File) (*renameio.PendingFile, error) {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(folder, file.Name)
+	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
+		return nil, errors.New("it exists and is not a regular file")
+	}
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(folder), renameio.WithPermissions(0o666))
+	if err != nil {
+		return nil, err
+	}
+	if err = file.Write(pending); err == nil {
+		err = pending.Sync()
+	}
+	if err != nil {
+		_ = pending.Cleanup()
+		return nil, err
+	}
+	return pending, nil
+}
+
+// cause leaves out the temporary file's name, which means nothing to the user.
+func cause(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return path.Err
+	}
+	return err
+}

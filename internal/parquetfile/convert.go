@@ -1,0 +1,200 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/spf13/cast"
+	"github.com/x448/float16"
+)
+
+const day = 24 * time.Hour
+
+var errTimeRange = errors.New("a time lies outside the years 1678 to 2261")
+
+func logical(stored parquet.Type) format.LogicalTypeValue {
+	if stored == nil || stored.LogicalType() == nil {
+		return nil
+	}
+	return stored.LogicalType().Value
+}
+
+func kindOf(stored parquet.Type) Kind {
+	switch logical(stored).(type) {
+	case *format.TimestampType, *format.DateType:
+		return Time
+	case *format.IntType, *format.DecimalType, *format.Float16Type, *format.NullType:
+		return Number
+	case *format.StringType, *format.EnumType, *format.UUIDType:
+		return Text
+	case nil:
+		switch stored.Kind() {
+		case parquet.Int96:
+			return Time
+		case parquet.ByteArray:
+			return Text
+		case parquet.Boolean, parquet.Int32, parquet.Int64, parquet.Float, parquet.Double:
+			return Number
+		}
+	}
+	return Other
+}
+
+// converter returns what appends one of a column's values to a batch, as a kind.
+func converter(c column, as Kind) (func(parquet.Value, *Values) error, error) {
+	if c.kind == Other || c.kind == Time && as != Time {
+		return nil, fmt.Errorf("column %q does not hold a plain %s", c.name, as)
+	}
+	switch as {
+	case Number:
+		return appender(numberReader(c), math.NaN(), func(v *Values) *[]float64 { return &v.Numbers }), nil
+	case Time:
+		return appender(timeReader(c), NoTime, func(v *Values) *[]int64 { return &v.Times }), nil
+	}
+	return appender(textReader(c), "", func(v *Values) *[]string { return &v.Texts }), nil
+}
+
+func appender[T any](read func(parquet.Value) (T, error), null T, slice func(*Values) *[]T) func(parquet.Value, *Values) error {
+	return func(value parquet.Value, into *Values) (err error) {
+		converted := null
+		if !value.IsNull() && (value.Kind() != parquet.ByteArray || len(value.ByteArray()) > 0) {
+			converted, err = read(value)
+		}
+		*slice(into) = append(*slice(into), converted)
+		return err
+	}
+}
+
+func numberReader(c column) func(parquet.Value) (float64, error) {
+	if c.kind == Text {
+		return func(v parquet.Value) (float64, error) {
+			number, err := strconv.ParseFloat(strings.TrimSpace(string(v.ByteArray())), 64)
+			if err != nil {
+				return 0, fmt.Errorf("%.40q is not a number", v.ByteArray())
+			}
+			return number, nil
+		}
+	}
+	read := plainNumber
+	switch annotation := logical(c.stored).(type) {
+	case *format.DecimalType:
+		read = func(v parquet.Value) float64 { return plainNumber(v) / math.Pow10(int(annotation.Scale)) }
+	case *format.Float16Type:
+		read = func(v parquet.Value) float64 {
+			return float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32())
+		}
+	case *format.IntType:
+		if !annotation.IsSigned {
+			read = func(v parquet.Value) float64 {
+				return float64(v.Uint64() & (math.MaxUint64 >> (64 - annotation.BitWidth)))
+			}
+		}
+	}
+	return func(v parquet.Value) (float64, error) { return read(v), nil }
+}
+
+func plainNumber(v parquet.Value) float64 {
+	switch v.Kind() {
+	case parquet.Double:
+		return v.Double()
+	case parquet.Float:
+		return float64(v.Float())
+	case parquet.Int32:
+		return float64(v.Int32())
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		// A decimal's digits, in big-endian two's complement.
+		digits := v.ByteArray()
+		whole := new(big.Int).SetBytes(digits)
+		if digits[0] >= 0x80 {
+			whole.Sub(whole, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
+		}
+		number, _ := whole.Float64()
+		return number
+	}
+	return float64(v.Int64())
+}
+
+func timeReader(c column) func(parquet.Value) (int64, error) {
+	switch annotation := logical(c.stored).(type) {
+	case *format.TimestampType:
+		unit := annotation.Unit.Value.Duration()
+		return func(v parquet.Value) (int64, error) { return nanoseconds(v.Int64(), unit) }
+	case *format.DateType:
+		return func(v parquet.Value) (int64, error) { return nanoseconds(int64(v.Int32()), day) }
+	}
+	switch c.kind {
+	case Time:
+		return int96Time
+	case Text:
+		return writtenTime
+	}
+	number := numberReader(c)
+	return func(v parquet.Value) (int64, error) {
+		if _, decimal := logical(c.stored).(*format.DecimalType); !decimal && v.Kind() == parquet.Int64 {
+			return nanoseconds(v.Int64(), epochUnit(float64(v.Int64())))
+		}
+		count, err := number(v)
+		if err != nil || math.IsNaN(count) {
+			return NoTime, err
+		}
+		whole, fraction := math.Modf(count)
+		at, err := nanoseconds(int64(whole), epochUnit(count))
+		return at + int64(math.Round(fraction*float64(epochUnit(count)))), err
+	}
+}
+
+// epochUnit tells a bare number's unit by its size, which is right for any time from 1974 on.
+func epochUnit(count float64) time.Duration {
+	unit := time.Second
+	for limit := 1e11; math.Abs(count) >= limit && unit > time.Nanosecond; limit *= 1000 {
+		unit /= 1000
+	}
+	return unit
+}
+
+// int96Time reads nanoseconds of the day, then the Julian day.
+func int96Time(v parquet.Value) (int64, error) {
+	const julianEpoch = 2440588
+	words := v.Int96()
+	midnight, err := nanoseconds(int64(words[2])-julianEpoch, day)
+	return midnight + (int64(words[1])<<32 | int64(words[0])), err
+}
+
+func writtenTime(v parquet.Value) (int64, error) {
+	at, err := cast.StringToDate(strings.TrimSpace(string(v.ByteArray())))
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not a time such as 2026-03-01T00:00:00Z", v.ByteArray())
+	}
+	seconds, err := nanoseconds(at.Unix(), time.Second)
+	return seconds + int64(at.Nanosecond()), err
+}
+
+func nanoseconds(count int64, unit time.Duration) (int64, error) {
+	if limit := int64((math.MaxInt64 - 100*day) / unit); count > limit || count < -limit {
+		return 0, errTimeRange
+	}
+	return count * int64(unit), nil
+}
+
+func textReader(c column) func(parquet.Value) (string, error) {
+	if c.kind == Text {
+		return func(v parquet.Value) (string, error) { return string(v.ByteArray()), nil }
+	}
+	number := numberReader(c)
+	return func(v parquet.Value) (string, error) {
+		// A float64 would merge long ids.
+		if v.Kind() == parquet.Int64 {
+			return strconv.FormatInt(v.Int64(), 10), nil
+		}
+		value, err := number(v)
+		return strconv.FormatFloat(value, 'f', -1, 64), err
+	}
+}
