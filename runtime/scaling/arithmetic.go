@@ -1,0 +1,39 @@
+package scaling
+
+import "math"
+
+// The standard library's logarithm and exponential differ between processors in their last
+// bits, and some compilers fuse x*y + z. So that a mixed fleet decides alike, this package
+// has its own, and converts every product explicitly before adding it, which forbids fusing.
+
+// log returns ln x for a finite x ≥ 1, within 1e-7.
+func log(x float64) float64 {
+	fraction, exponent := math.Frexp(x * math.Sqrt2)
+	mantissa := float64(fraction * math.Sqrt2)
+	z := (mantissa - 1) / (mantissa + 1)
+	square := z * z
+	series := 1 + float64(square*(1.0/3+float64(square*(1.0/5+square/7))))
+	return float64(float64(exponent-1)*math.Ln2) + float64(2*z*series)
+}
+
+// exp returns e^x for x from 0 to 700, within a relative 1e-6.
+func exp(x float64) float64 {
+	twos := int64(float64(x*math.Log2E) + 0.5)
+	rest := x - float64(float64(twos)*math.Ln2)
+	series := 1.0 / 720
+	for _, coefficient := range [...]float64{1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1} {
+		series = coefficient + float64(series*rest)
+	}
+	return series * math.Float64frombits(uint64(twos+1023)<<52)
+}
+
+// wave is a sine's likeness in two parabolas: 0 at phase 0, and 1 at a quarter of the period.
+func wave(phase, period int64) float64 {
+	x := float64(period-2*((phase%period+period)%period)) / float64(period)
+	return 4 * x * (1 - math.Abs(x))
+}
+
+// soften keeps small numbers as they are, and takes the root of large ones.
+func soften(x float64) float64 {
+	return x / math.Sqrt(1+math.Abs(x))
+}

@@ -1,0 +1,78 @@
+package scaling
+
+import "time"
+
+// Observation is what a controller saw over one step.
+type Observation struct {
+	// Time is when the step ended, by the metric's own timestamp. Zero means no metric.
+	Time time.Time `json:"time"`
+	// Load is the mean per second over the step: offered load or, where the policy's
+	// Spec says Served, throughput. Give NaN if it is missing, never 0.
+	Load float64 `json:"load"`
+	// Nodes is the cluster's size; during a resize, the size that it is going to.
+	Nodes int `json:"nodes"`
+	// Resizing says that nodes are still booting or draining.
+	Resizing bool `json:"resizing,omitempty"`
+	// Metrics has a value for each of the Spec's Metrics; most policies have none.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+}
+
+// Decision is the size that the cluster should have, and why.
+type Decision struct {
+	Nodes   int
+	Change  int // from the observed size; 0 means hold
+	Reason  Reason
+	Message string // a sentence for the operator
+}
+
+// Reason is a stable code, fit for a metric's label.
+type Reason string
+
+// Why a size was chosen.
+const (
+	ReasonLearned   Reason = "learned"   // the network chose
+	ReasonRule      Reason = "rule"      // the policy is a tuned rule
+	ReasonFallback  Reason = "fallback"  // the rule stood in for the network
+	ReasonSaturated Reason = "saturated" // the guard grew a saturated cluster, or kept it from shrinking
+	ReasonLimit     Reason = "limit"     // the observed size was not allowed
+)
+
+// Why the guard held the size.
+const (
+	ReasonMissing  Reason = "missing_metric"
+	ReasonInvalid  Reason = "invalid_metric"
+	ReasonStale    Reason = "stale_metric"
+	ReasonResizing Reason = "resizing"
+	ReasonCooldown Reason = "cooldown"
+)
+
+// cause pairs a reason with its sentence. Sentences are constants, so that deciding allocates nothing.
+type cause struct {
+	reason  Reason
+	message string
+}
+
+var (
+	learnedGrow   = &cause{ReasonLearned, "Growing: the policy expects more nodes to cost less than the load they save."}
+	learnedShrink = &cause{ReasonLearned, "Shrinking: the policy expects fewer nodes to cost less."}
+	learnedHold   = &cause{ReasonLearned, "Holding: the policy expects no resize to cost less."}
+	byRule        = &cause{ReasonRule, "The policy's tuned rule chose this size."}
+	uncovered     = &cause{ReasonFallback, "The input is far outside what training covered, so the tuned rule chose this size."}
+	overflowed    = &cause{ReasonFallback, "The network gave no finite answer, so the tuned rule chose this size."}
+	mustGrow      = &cause{ReasonSaturated, "Growing: the cluster stays saturated, which hides the true load."}
+	mustNotShrink = &cause{ReasonSaturated, "Holding: a saturated cluster is never shrunk."}
+	offLimits     = &cause{ReasonLimit, "The size is outside the policy's limits or racks, so it goes to the nearest allowed."}
+	missingLoad   = &cause{ReasonMissing, "Holding: the load is missing."}
+	missingMetric = &cause{ReasonMissing, "Holding: a metric that the policy needs is missing."}
+	missingNodes  = &cause{ReasonMissing, "Holding: the cluster's size is missing."}
+	invalidValue  = &cause{ReasonInvalid, "Holding: a metric is negative or infinite."}
+	invalidTime   = &cause{ReasonInvalid, "Holding: the observation's time is in the future or out of range."}
+	tooOld        = &cause{ReasonStale, "Holding: the observation is more than two steps old."}
+	outOfOrder    = &cause{ReasonStale, "Holding: the observation is older than the last one."}
+	resizing      = &cause{ReasonResizing, "Holding: a resize is under way."}
+	coolingDown   = &cause{ReasonCooldown, "Holding: the last resize ended less than the cooldown ago."}
+)
+
+func (c *cause) decide(nodes, change int) Decision {
+	return Decision{Nodes: nodes + change, Change: change, Reason: c.reason, Message: c.message}
+}

@@ -1,0 +1,129 @@
+package scaling
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+// metricPrefix makes a feature of one of the spec's metrics, as in metric:read_share.
+const metricPrefix = "metric:"
+
+// A feature's name fixes its formula for good, so that an old policy keeps its behaviour.
+// A new formula takes a new name. docs/policy-format.md states them all.
+const (
+	featureNodes = iota
+	featureLoad
+	featureSaturated
+	featureSpare
+	featureDayWave
+	featureDayWaveLate
+	featureWeekend
+	// Those from here on need the spec's Forecast.
+	featureCapacityLevel
+	featurePressure
+	featureLevelBefore1
+	featureLevelBefore2
+	featureMean8
+	featureMean64
+	featureMovement8
+	featureMovement64
+	featureDepth
+	featurePressureAhead
+	featureSpareAhead = featurePressureAhead + horizons
+)
+
+var featureNames = [...]string{
+	featureNodes: "nodes", featureLoad: "load", featureSaturated: "saturated", featureSpare: "spare",
+	featureDayWave: "day_wave", featureDayWaveLate: "day_wave_late", featureWeekend: "weekend",
+	featureCapacityLevel: "capacity_level", featurePressure: "pressure",
+	featureLevelBefore1: "level_before_1", featureLevelBefore2: "level_before_2",
+	featureMean8: "mean_8", featureMean64: "mean_64",
+	featureMovement8: "movement_8", featureMovement64: "movement_64", featureDepth: "history_depth",
+	featurePressureAhead: "pressure_ahead_1", "pressure_ahead_2", "pressure_ahead_3", "pressure_ahead_4",
+	featureSpareAhead: "spare_ahead_1", "spare_ahead_2", "spare_ahead_3", "spare_ahead_4",
+}
+
+func pickFeatures(spec *Spec, names []string) ([]int, error) {
+	picks := make([]int, len(names))
+	for i, name := range names {
+		if metric, ok := strings.CutPrefix(name, metricPrefix); ok {
+			index := slices.IndexFunc(spec.Metrics, func(m Metric) bool { return m.Name == metric })
+			if index < 0 {
+				return nil, fmt.Errorf("%w: the feature %q has no metric", policy.ErrInvalid, name)
+			}
+			picks[i] = len(featureNames) + index
+			continue
+		}
+		switch picks[i] = slices.Index(featureNames[:], name); {
+		case picks[i] < 0:
+			return nil, fmt.Errorf("%w: this one does not know the feature %q", policy.ErrNewerFormat, name)
+		case picks[i] >= featureCapacityLevel && spec.Forecast == nil:
+			return nil, fmt.Errorf("%w: the feature %q needs a forecast", policy.ErrInvalid, name)
+		}
+	}
+	return picks, nil
+}
+
+// computeInputs fills s.inputs from the history, whose latest entry has a size.
+func (s *Scaler) computeInputs() {
+	h, all := &s.history, s.computed
+	latest := h.latest()
+	all[featureNodes], all[featureLoad] = float32(latest.nodes), float32(latest.load)
+	all[featureSaturated] = float32(math.Sqrt(float64(min(latest.saturated, 9))))
+	all[featureSpare] = spare(latest, latest.load)
+
+	const daySeconds, firstSaturday = 24 * 60 * 60, 2
+	local := s.localSeconds()
+	all[featureDayWave], all[featureDayWaveLate] = float32(wave(local, daySeconds)), float32(wave(local-daySeconds/4, daySeconds))
+	all[featureWeekend] = 0
+	if intoWeek := (local%(7*daySeconds) + (14-firstSaturday)*daySeconds) % (7 * daySeconds); intoWeek < 2*daySeconds {
+		all[featureWeekend] = 1
+	}
+
+	if forecast := s.policy.spec.Forecast; forecast != nil {
+		o, capacityLevel := s.forecast(), forecast.level(latest.capacity)
+		all[featureCapacityLevel] = float32(capacityLevel)
+		all[featurePressure] = pressure(float64(latest.level)/levelUnit, capacityLevel)
+		all[featureLevelBefore1], all[featureLevelBefore2] = change(h.levelBefore(1)), change(h.levelBefore(2))
+		all[featureMean8], all[featureMean64] = change(h.meanLevel(8)), change(h.meanLevel(64))
+		all[featureMovement8], all[featureMovement64] = float32(math.Sqrt(h.movement(8))), float32(math.Sqrt(h.movement(64)))
+		all[featureDepth] = float32(o.depth)
+		for horizon := range horizons {
+			all[featurePressureAhead+horizon] = pressure(o.levels[horizon], capacityLevel)
+			all[featureSpareAhead+horizon] = spare(latest, o.loads[horizon])
+		}
+	}
+	for i, value := range h.metricsAt(h.head) {
+		all[len(featureNames)+i] = float32(value)
+	}
+	for i, pick := range s.policy.picks {
+		s.inputs[i] = all[pick]
+	}
+}
+
+// spare is the nodes that a load would leave idle; below zero, those that it would lack.
+func spare(e *entry, load float64) float32 {
+	return float32(soften(float64(e.nodes) * (1 - min(load/e.capacity, 1e6))))
+}
+
+// pressure is about the logarithm of utilisation, in tenths.
+func pressure(level, capacityLevel float64) float32 { return change(level - capacityLevel) }
+
+// change is a difference of levels, in tenths.
+func change(difference float64) float32 { return float32(soften(float64(10 * difference))) }
+
+// localSeconds returns the end of the latest step by the policy's own clock, from its 1970.
+func (s *Scaler) localSeconds() int64 {
+	spec := &s.policy.spec
+	seconds := s.history.head * int64(spec.Step) / 1e9
+	if len(spec.Zone) == 0 {
+		return seconds
+	}
+	after := sort.Search(len(spec.Zone), func(i int) bool { return spec.Zone[i].From > seconds })
+	return seconds + int64(spec.Zone[max(after-1, 0)].Seconds)
+}

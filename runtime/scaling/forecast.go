@@ -1,0 +1,192 @@
+package scaling
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+
+	// levelUnit is the fixed-point scale of levels in the history.
+	levelUnit = 1 << 16
+	// horizons is the number of stretches ahead whose peaks are forecast.
+	horizons = 4
+	// cycleKinds counts the cycles: daily and weekly.
+	cycleKinds = 2
+	// profileBack is how many steps of a cycle's usual shape are compared with the recent past.
+	profileBack = 16
+	// maxHistorySteps bounds a scaler's memory.
+	maxHistorySteps = 60000
+
+	recentTerms   = 10
+	termsPerCycle = 4
+	terms         = recentTerms + cycleKinds*termsPerCycle
+)
+
+// A history's depth chooses among the forecast's sets of weights, since the cycles
+// deserve more trust the more of them were seen.
+const (
+	noCycle = iota
+	fewDays
+	manyDays
+	aWeek
+	depths
+)
+
+// Forecast predicts the peak load of four stretches ahead, which end 1, Lead, 2·Lead and
+// 4·Lead steps from now. It is linear in levels, where a load's level is ln(1 + load/Floor).
+type Forecast struct {
+	Lead  int     `json:"lead"`  // the steps until new nodes serve
+	Floor float64 `json:"floor"` // a load small enough that its swings do not matter
+	Days  int     `json:"days"`  // how many past days, and
+	Weeks int     `json:"weeks"` // past weeks, give the usual shape
+	// Weights holds the linear models one after another, in the order of Example.Model.
+	// Without any, the forecast is the present load.
+	Weights []float32 `json:"weights"`
+}
+
+// Example is one row of the regression that gives one of a Forecast's linear models.
+type Example struct {
+	Model  int // from 0 to Models-1
+	Models int
+	Terms  []float64
+	Peak   float64 // the coming peak's level, less the present level
+}
+
+// cycle is a period in steps, and how many of them the history keeps.
+type cycle struct {
+	period int64
+	count  int
+}
+
+// outlook is the forecast at the latest observation.
+type outlook struct {
+	ready  bool
+	depth  int
+	terms  [horizons][terms]float64
+	levels [horizons]float64
+	loads  [horizons]float64
+}
+
+func (f *Forecast) level(load float64) float64 { return log(1 + min(load/f.Floor, 1e30)) }
+
+// ends returns the last step ahead of each horizon.
+func (f *Forecast) ends() [horizons]int {
+	return [horizons]int{1, max(2, f.Lead), max(3, 2*f.Lead), max(5, 4*f.Lead)}
+}
+
+// cycles leaves out those that the step does not divide, or that are shorter than the look ahead.
+func (f *Forecast) cycles(step time.Duration) (all [cycleKinds]cycle) {
+	for kind, count := range [cycleKinds]int{f.Days, f.Weeks} {
+		length := [cycleKinds]time.Duration{day, week}[kind]
+		if period := int64(length / step); length%step == 0 && period >= int64(f.ends()[horizons-1]) {
+			all[kind] = cycle{period, min(count, int(maxHistorySteps/period))}
+		}
+	}
+	return all
+}
+
+func (f *Forecast) validate() error {
+	if f.Lead < 1 || f.Lead > maxSteps || !positive(f.Floor) || min(f.Days, f.Weeks) < 0 || max(f.Days, f.Weeks) > math.MaxUint8 ||
+		len(f.Weights) != 0 && len(f.Weights) != depths*horizons*terms {
+		return errors.New("the forecast's settings are out of range")
+	}
+	return nil
+}
+
+// forecast brings the outlook up to the latest observation.
+func (s *Scaler) forecast() *outlook {
+	o, f := &s.outlook, s.policy.spec.Forecast
+	if o.ready {
+		return o
+	}
+	o.ready = true
+	o.gather(&s.history)
+	now := float64(s.history.latest().level) / levelUnit
+	for horizon := range horizons {
+		level := now
+		if len(f.Weights) > 0 {
+			for i, weight := range f.Weights[(o.depth*horizons+horizon)*terms:][:terms] {
+				level += float64(float64(weight) * o.terms[horizon][i])
+			}
+		}
+		o.levels[horizon] = min(max(level, 0), 80)
+		o.loads[horizon] = f.Floor * (exp(o.levels[horizon]) - 1)
+	}
+	return o
+}
+
+// gather fills in each horizon's terms. All levels are relative to the present one.
+func (o *outlook) gather(h *history) {
+	o.terms[0] = [terms]float64{
+		1, h.levelBefore(1), h.levelBefore(2), h.levelBefore(3),
+		h.meanLevel(8), h.meanLevel(16), h.meanLevel(64), h.meanLevel(longestMean), h.movement(8), h.movement(64),
+	}
+	for horizon := 1; horizon < horizons; horizon++ {
+		o.terms[horizon] = o.terms[0]
+	}
+	o.depth = noCycle
+	for kind, c := range h.cycles {
+		then := h.head - c.period
+		if c.count == 0 || then-profileBack < h.oldest || h.at(then).seen[kind] == 0 {
+			continue
+		}
+		o.gatherCycle(h, kind, then)
+		switch {
+		case kind == 1:
+			o.depth = aWeek
+		case h.at(then).seen[kind] < 4:
+			o.depth = fewDays
+		default:
+			o.depth = manyDays
+		}
+	}
+}
+
+// gatherCycle adds how the load usually came to this point of a cycle, and how it went on.
+func (o *outlook) gatherCycle(h *history, kind int, then int64) {
+	var level, sum int64
+	var before [termsPerCycle - 1]float64
+	for back := int64(1); back < profileBack; back++ {
+		level -= int64(h.at(then - back + 1).usual[kind])
+		sum += level
+		switch back {
+		case 1:
+			before[0] = float64(level) / levelUnit
+		case 3:
+			before[1] = float64(sum) / (4 * levelUnit)
+		}
+	}
+	before[2] = float64(sum) / (profileBack * levelUnit)
+	level = 0
+	ahead := 1
+	for horizon, end := range h.spec.Forecast.ends() {
+		peak := int64(math.MinInt64)
+		for ; ahead <= end; ahead++ {
+			level += int64(h.at(then + int64(ahead)).usual[kind])
+			peak = max(peak, level)
+		}
+		own := o.terms[horizon][recentTerms+kind*termsPerCycle:]
+		own[0] = float64(peak) / levelUnit
+		copy(own[1:], before[:])
+	}
+}
+
+// Examples calls each with the regression rows at the latest observation, given the loads
+// of the steps after it, for trainers. It calls nothing if those are too few.
+func (s *Scaler) Examples(loads []float64, each func(Example)) {
+	f := s.policy.spec.Forecast
+	if f == nil || s.history.empty() || len(loads) < f.ends()[horizons-1] {
+		return
+	}
+	o, from := s.forecast(), 0
+	for horizon, end := range f.ends() {
+		peak := f.level(slices.Max(loads[from:end])) - float64(s.history.latest().level)/levelUnit
+		each(Example{o.depth*horizons + horizon, depths * horizons, o.terms[horizon][:], peak})
+		from = end
+	}
+}

@@ -1,0 +1,106 @@
+package scaling
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// staleSteps allows for a scrape interval and a missed scrape.
+	staleSteps = 2
+	// patience is the number of saturated steps at one size after which the cluster must grow.
+	// One such step may be noise; under a served signal, more may hide any amount of load.
+	patience = 2
+	// Times beyond this many seconds from 1970 overflow a count of nanoseconds.
+	maxUnixSeconds = 9e9
+)
+
+// checkAge refuses an observation that is missing, old or from the future.
+func (s *Scaler) checkAge(now, observed time.Time) *cause {
+	step := s.policy.spec.Step
+	switch {
+	case observed.IsZero():
+		return missingLoad
+	case !inRange(now) || !inRange(observed):
+		return invalidTime
+	}
+	switch age := time.Duration(now.UnixNano() - observed.UnixNano()); {
+	case now.Unix()-observed.Unix() > maxUnixSeconds || age > staleSteps*step:
+		return tooOld
+	case observed.Unix()-now.Unix() > maxUnixSeconds || age < -step:
+		return invalidTime
+	}
+	// A clock that was once far ahead must not make every later observation stale.
+	if present := s.slot(now); s.history.head > present+1 {
+		s.history.rewind(s.slot(observed) - 1)
+	}
+	return nil
+}
+
+func inRange(t time.Time) bool { return t.Unix() > -maxUnixSeconds && t.Unix() < maxUnixSeconds }
+
+// checkValues refuses what cannot be true, and leaves the observation's metrics in s.metrics.
+func (s *Scaler) checkValues(o *Observation) *cause {
+	switch {
+	case o.Time.IsZero() || math.IsNaN(o.Load):
+		return missingLoad
+	case !inRange(o.Time):
+		return invalidTime
+	case o.Load < 0 || math.IsInf(o.Load, 0) || o.Nodes < 0:
+		return invalidValue
+	}
+	for i := range s.metrics {
+		metric := &s.policy.spec.Metrics[i]
+		value, present := o.Metrics[metric.Name]
+		switch {
+		case !present || math.IsNaN(value):
+			return missingMetric
+		case math.IsInf(value, 0) || value < 0 && metric.Covered.Min >= 0:
+			return invalidValue
+		}
+		s.metrics[i] = value
+	}
+	return nil
+}
+
+// covered reports whether the latest input is near enough to training's for the network to be trusted:
+// load within a factor of two of its range, and each metric within half its range's width.
+func (s *Scaler) covered() bool {
+	spec := &s.policy.spec
+	if load := s.history.latest().load; load > 2*spec.Covered.Max || load < spec.Covered.Min/2 {
+		return false
+	}
+	for i, value := range s.history.metricsAt(s.history.head) {
+		seen := spec.Metrics[i].Covered
+		if margin := float64((seen.Max - seen.Min) / 2); value < seen.Min-margin || value > seen.Max+margin {
+			return false
+		}
+	}
+	return true
+}
+
+// leastChange returns the lowest change that the guard accepts now.
+func (s *Scaler) leastChange() int {
+	spec, latest := &s.policy.spec, s.history.latest()
+	if latest.saturated == 0 {
+		return spec.Actions[0]
+	}
+	if spec.Served && min(int32(latest.saturated), latest.sinceResize) >= patience {
+		for _, change := range spec.Actions {
+			if change > 0 && spec.Allows(int(latest.nodes)+change) {
+				return change
+			}
+		}
+	}
+	return 0
+}
+
+// mask fills s.allowed, and returns leastChange.
+func (s *Scaler) mask() int {
+	spec, least := &s.policy.spec, s.leastChange()
+	nodes := int(s.history.latest().nodes)
+	for i, change := range spec.Actions {
+		s.allowed[i] = change >= least && spec.Allows(nodes+change)
+	}
+	return least
+}
