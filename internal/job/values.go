@@ -1,6 +1,7 @@
 package job
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
@@ -39,6 +40,23 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 // Steps returns d in steps, rounded up.
 func (d Duration) Steps(step Duration) int { return int((d + step - 1) / step) }
 
+// Gap is written as a duration, or as a bare number of steps.
+type Gap struct {
+	steps    int
+	duration Duration
+}
+
+// Steps returns the whole steps that fit in g.
+func (g Gap) Steps(step Duration) int { return g.steps + int(g.duration/step) }
+
+// MarshalJSON writes g as a job would.
+func (g Gap) MarshalJSON() ([]byte, error) {
+	if g.duration != 0 {
+		return json.Marshal(g.duration)
+	}
+	return json.Marshal(g.steps)
+}
+
 // convert turns a YAML value into its field's type, where that loses nothing.
 func convert(from, to reflect.Value) (any, error) {
 	value := from.Interface()
@@ -48,6 +66,12 @@ func convert(from, to reflect.Value) (any, error) {
 	switch to.Interface().(type) {
 	case Duration:
 		return ParseDuration(fmt.Sprint(value))
+	case Gap:
+		if steps, bare := value.(int); bare {
+			return Gap{steps: steps}, nil
+		}
+		duration, err := ParseDuration(fmt.Sprint(value))
+		return Gap{duration: duration}, err
 	case time.Time:
 		return parseTime(value)
 	case string:

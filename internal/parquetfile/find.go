@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tideline/tideline/internal/fault"
@@ -73,4 +74,21 @@ func partitions(path string) (columns []column) {
 		}
 		columns = append(columns, column{name: name, kind: Text, index: partition, constant: value})
 	}
+}
+
+// Overlap reports whether two tables have a file in common.
+func Overlap(a, b string) bool {
+	identify := func(path string) (infos []fs.FileInfo) {
+		files, _ := Find(path) // reading the table reports the error
+		for _, file := range files {
+			if info, err := os.Stat(file); err == nil {
+				infos = append(infos, info)
+			}
+		}
+		return infos
+	}
+	others := identify(b)
+	return slices.ContainsFunc(identify(a), func(info fs.FileInfo) bool {
+		return slices.ContainsFunc(others, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+	})
 }

@@ -1,0 +1,62 @@
+package inspect
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/rival"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+// describeTask has what loads and describes each task's own part of a file.
+var describeTask = map[string]func(io.Writer, *policy.File) error{
+	scaling.Task: describeScaling,
+}
+
+func describePolicy(w io.Writer, file *policy.File) error {
+	origin := file.Provenance
+	fmt.Fprintf(w, "policy\t%s\ntask\t%s\nformat version\t%d\n", printable(origin.Name), printable(file.Task), file.Version)
+	if describe := describeTask[file.Task]; describe != nil {
+		if err := describe(w, file); err != nil {
+			return err
+		}
+	}
+	if file.Network == nil {
+		fmt.Fprintln(w, "network\tnone: the rule decides")
+	} else {
+		shape := fmt.Sprint(file.Network.Inputs())
+		_, _, layers := file.Network.Values()
+		for _, layer := range layers {
+			shape += fmt.Sprint("-", len(layer.Bias))
+		}
+		fmt.Fprintf(w, "network\t%s\nfeatures\t%s\n", shape, printable(strings.Join(file.Features, ", ")))
+	}
+	for _, name := range slices.Sorted(maps.Keys(origin.Data)) {
+		fmt.Fprintf(w, "%s\t%s\n", printable(name), printable(origin.Data[name]))
+	}
+	fmt.Fprintf(w, "seed\t%d\nbuild\t%s\nchecksum\t%s\n", origin.Seed, printable(origin.Build), file.Checksum)
+	return nil
+}
+
+func describeScaling(w io.Writer, file *policy.File) error {
+	loaded, err := scaling.FromFile(file)
+	if err != nil {
+		return err
+	}
+	spec, signal := loaded.Spec(), "offered load"
+	if spec.Served {
+		signal = "throughput"
+	}
+	fmt.Fprintf(w, "step\t%v\nsignal\t%s, trained from %.6g to %.6g\n", job.Duration(spec.Step), signal, spec.Covered.Min, spec.Covered.Max)
+	for _, metric := range spec.Metrics {
+		fmt.Fprintf(w, "needs metric\t%s, trained from %.6g to %.6g\n", printable(metric.Name), metric.Covered.Min, metric.Covered.Max)
+	}
+	fmt.Fprintf(w, "nodes\t%d to %d, in multiples of %d\nactions\t%v\n", spec.MinNodes, spec.MaxNodes, spec.MultipleOf, spec.Actions)
+	fmt.Fprintf(w, "cooldown\t%v\nrule\t%s\n", job.Duration(spec.Step)*job.Duration(spec.CooldownSteps), rival.Describe(spec.Rule, spec.Step))
+	return nil
+}

@@ -1,0 +1,69 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Agent holds the learner's settings for a scaling job.
+type Agent struct {
+	Preset    string `json:"preset"`
+	Algorithm string `json:"algorithm"`
+	// Exploration is all-actions, which learns every action of a state at once,
+	// or epsilon-greedy, which walks one trajectory as the paper does.
+	Exploration string `json:"exploration"`
+	// Inputs is engineered, or raw: only size, load and demand.features, as in the paper.
+	Inputs       string  `json:"inputs"`
+	Hidden       []int   `json:"hidden"`
+	Optimiser    string  `json:"optimiser"`
+	LearningRate float64 `json:"learning_rate"`
+	Discount     float64 `json:"discount,omitempty"` // for each row; 0 chooses it from the resize times
+	Batch        int     `json:"batch"`
+	Replay       int     `json:"replay"`
+	WarmUp       int     `json:"warm_up"` // transitions before the first update
+	Updates      int     `json:"updates"`
+	TargetEvery  int     `json:"target_every"`
+	Members      int     `json:"members"`
+	// Export is best, which takes the tuned rule where validation shows no gain over it, or network.
+	Export string `json:"export"`
+}
+
+func agentPreset(name string) Agent {
+	if strings.EqualFold(name, "paper") {
+		return Agent{
+			Preset: "paper", Algorithm: "double-dqn", Exploration: "epsilon-greedy", Inputs: "raw",
+			Hidden: []int{64, 128, 256}, Optimiser: "rmsprop", LearningRate: 0.00025, Discount: 0.99,
+			Batch: 360, Replay: 500, WarmUp: 360, Updates: 5000, TargetEvery: 100, Members: 1, Export: "network",
+		}
+	}
+	return Agent{
+		Preset: "default", Algorithm: "double-dqn", Exploration: "all-actions", Inputs: "engineered",
+		Hidden: []int{64, 64}, Optimiser: "adam", LearningRate: 0.002,
+		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 6000, TargetEvery: 50, Members: 2, Export: "best",
+	}
+}
+
+func (a *Agent) check() error {
+	switch {
+	case len(a.Hidden) < 1 || len(a.Hidden) > 8 || slices.Min(a.Hidden) < 1 || slices.Max(a.Hidden) > 512:
+		return errors.New("agent.hidden must list 1 to 8 widths from 1 to 512")
+	case a.LearningRate <= 0:
+		return errors.New("agent.learning_rate must be above 0")
+	case a.Discount < 0 || a.Discount >= 1:
+		return errors.New("agent.discount must be at least 0 and below 1")
+	case min(a.Batch, a.Replay, a.WarmUp, a.Updates, a.TargetEvery, a.Members) < 1:
+		return errors.New("agent.batch, replay, warm_up, updates, target_every and members must be at least 1")
+	case a.Batch > 1<<16 || max(a.Replay, a.WarmUp) > 1e7 || a.Updates > 1e9 || a.Members > 1024:
+		return errors.New("agent.batch is at most 65536, replay and warm_up 10 million, updates a billion, and members 1024")
+	}
+	return cmp.Or(
+		oneOf("agent.preset", &a.Preset, "default", "paper"),
+		oneOf("agent.algorithm", &a.Algorithm, "double-dqn", "full-dqn", "simple-dqn"),
+		oneOf("agent.exploration", &a.Exploration, "all-actions", "epsilon-greedy"),
+		oneOf("agent.inputs", &a.Inputs, "engineered", "raw"),
+		oneOf("agent.optimiser", &a.Optimiser, "adam", "rmsprop"),
+		oneOf("agent.export", &a.Export, "best", "network"),
+	)
+}

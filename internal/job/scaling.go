@@ -1,0 +1,239 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a small container has no zone files
+)
+
+// The limits of a scaling job.
+const (
+	maxNodes   = 10000
+	maxActions = 64
+	maxColumns = 32
+	maxSteps   = 2000 // of a resize, a cooldown or a bridged gap
+)
+
+// Scaling is a job of the task scaling. docs/jobs.md describes each key.
+type Scaling struct {
+	Common
+	Demand    Demand    `json:"demand"`
+	Cluster   Cluster   `json:"cluster"`
+	Reward    Reward    `json:"reward"`
+	Objective Objective `json:"objective,omitzero"`
+	Agent     Agent     `json:"agent"`
+}
+
+// Demand says what load came when.
+type Demand struct {
+	Path     string            `json:"path"`
+	Columns  map[string]string `json:"columns,omitempty"`
+	Step     Duration          `json:"step"`
+	Scale    float64           `json:"scale"`
+	Signal   string            `json:"signal"`
+	Timezone string            `json:"timezone"`
+	Seasonal bool              `json:"seasonal"`
+	Features []string          `json:"features,omitempty"`
+	MaxGap   Gap               `json:"max_gap"`
+	From     time.Time         `json:"from,omitzero"`
+	TestFrom time.Time         `json:"test_from,omitzero"`
+	Until    time.Time         `json:"until,omitzero"`
+}
+
+// Cluster says how the cluster answers, and how it may be resized.
+type Cluster struct {
+	Recordings      []string                `json:"recordings,omitempty"`
+	Columns         map[string]string       `json:"columns,omitempty"`
+	CapacityPerNode float64                 `json:"capacity_per_node,omitempty"`
+	CapacityEffects map[string][][2]float64 `json:"capacity_effects,omitempty"`
+	MinNodes        int                     `json:"min_nodes"`
+	MaxNodes        int                     `json:"max_nodes"`
+	InitialNodes    int                     `json:"initial_nodes"`
+	Actions         []int                   `json:"actions"`
+	Boot            Duration                `json:"boot"`
+	Drain           Duration                `json:"drain"`
+	ResizeDrag      float64                 `json:"resize_drag"`
+	Resize          string                  `json:"resize"`
+	MultipleOf      int                     `json:"multiple_of"`
+	Cooldown        Duration                `json:"cooldown"`
+}
+
+// Reward holds the prices of one row.
+type Reward struct {
+	Throughput float64 `json:"throughput"` // of a unit of load that goes unserved
+	Nodes      float64 `json:"nodes"`
+	Latency    float64 `json:"latency"`            // of a millisecond
+	SlowRow    float64 `json:"slow_row,omitempty"` // of passing the objective's latency
+}
+
+// Objective is the service level. A zero asks for nothing.
+type Objective struct {
+	UnservedShare float64 `json:"unserved_share,omitempty"`
+	LatencyMS     float64 `json:"latency_ms,omitempty"`
+	SlowShare     float64 `json:"slow_share,omitempty"` // of rows that may pass LatencyMS
+}
+
+// Served reports whether only throughput can be seen.
+func (d Demand) Served() bool { return d.Signal == "served" }
+
+// Scaling returns the document as a checked scaling job, with its defaults filled in.
+func (d *Document) Scaling() (*Scaling, error) {
+	j := &Scaling{
+		Common:  d.Defaults(),
+		Demand:  Demand{Scale: 1, Signal: "offered", Timezone: "UTC", Seasonal: true, MaxGap: Gap{steps: 15}},
+		Cluster: Cluster{Resize: "parallel", MultipleOf: 1},
+		Agent:   agentPreset(d.Text("agent.preset")),
+	}
+	if err := d.Decode(j); err != nil {
+		return nil, err
+	}
+	for _, key := range []string{"demand.path", "demand.step", "cluster.min_nodes", "cluster.max_nodes", "reward.throughput", "reward.nodes"} {
+		if !d.Has(key) {
+			return nil, d.Errorf("%s is missing", key)
+		}
+	}
+	c := &j.Cluster
+	if !d.Has("cluster.initial_nodes") && c.MultipleOf > 0 {
+		c.InitialNodes = (c.MinNodes + c.MultipleOf - 1) / c.MultipleOf * c.MultipleOf
+	}
+	if !d.Has("cluster.actions") {
+		c.Actions = []int{-c.MultipleOf, 0, c.MultipleOf}
+	}
+	c.Actions = slices.Compact(slices.Sorted(slices.Values(c.Actions)))
+	if j.Objective.LatencyMS > 0 && !d.Has("objective.slow_share") {
+		j.Objective.SlowShare = 0.01
+	}
+	for _, check := range []func() error{j.Demand.check, j.checkSizes, j.checkResizes, j.checkCapacity, j.checkPrices, j.Agent.check} {
+		if err := check(); err != nil {
+			return nil, d.Errorf("%w", err)
+		}
+	}
+	return j, nil
+}
+
+func (d *Demand) check() error {
+	if _, err := time.LoadLocation(d.Timezone); err != nil || d.Timezone == "Local" {
+		return fmt.Errorf("demand.timezone: %q is not a zone such as UTC or Europe/Athens", d.Timezone)
+	}
+	switch step := time.Duration(d.Step); {
+	case step < time.Second || step > 24*time.Hour:
+		return fmt.Errorf("demand.step must be from 1s to 24h, not %v", d.Step)
+	case d.Scale <= 0:
+		return errors.New("demand.scale must be above 0")
+	case d.MaxGap.Steps(d.Step) < 0 || d.MaxGap.Steps(d.Step) > maxSteps:
+		return fmt.Errorf("demand.max_gap must be from 0 to %d steps", maxSteps)
+	case len(d.Features) > maxColumns:
+		return fmt.Errorf("demand.features may name up to %d columns", maxColumns)
+	}
+	for _, name := range d.Features {
+		if slices.Contains([]string{"time", "load", "requests", "throughput", "nodes", "latency_ms"}, strings.ToLower(name)) {
+			return fmt.Errorf("demand.features cannot hold %s: a feature is a column besides the load that does not depend on the size", name)
+		}
+	}
+	return cmp.Or(oneOf("demand.signal", &d.Signal, "offered", "served"), checkRenamed("demand", d.Columns, d.Features))
+}
+
+func (j *Scaling) checkSizes() error {
+	c := &j.Cluster
+	fitsRacks := func(a int) bool { return a%c.MultipleOf == 0 }
+	switch {
+	case c.MinNodes < 1 || c.MaxNodes > maxNodes:
+		return fmt.Errorf("cluster.min_nodes and max_nodes must be from 1 to %d", maxNodes)
+	case c.MinNodes > c.MaxNodes:
+		return fmt.Errorf("cluster.min_nodes (%d) is above cluster.max_nodes (%d)", c.MinNodes, c.MaxNodes)
+	case c.MultipleOf < 1 || c.MaxNodes/c.MultipleOf*c.MultipleOf < c.MinNodes:
+		return fmt.Errorf("cluster.multiple_of (%d) leaves no size from %d to %d", c.MultipleOf, c.MinNodes, c.MaxNodes)
+	case c.InitialNodes < c.MinNodes || c.InitialNodes > c.MaxNodes:
+		return fmt.Errorf("cluster.initial_nodes (%d) is not within min_nodes and max_nodes (%d to %d)", c.InitialNodes, c.MinNodes, c.MaxNodes)
+	case !fitsRacks(c.InitialNodes):
+		return fmt.Errorf("cluster.initial_nodes (%d) is not a multiple of cluster.multiple_of (%d)", c.InitialNodes, c.MultipleOf)
+	case len(c.Actions) > maxActions || !slices.Contains(c.Actions, 0) || c.Actions[0] < -maxNodes || c.Actions[len(c.Actions)-1] > maxNodes:
+		return fmt.Errorf("cluster.actions must be up to %d changes of up to %d nodes, with 0 among them", maxActions, maxNodes)
+	}
+	// An action that breaks a rack can never be taken.
+	c.Actions = slices.DeleteFunc(c.Actions, func(a int) bool { return !fitsRacks(a) })
+	if c.Actions[0] == 0 || c.Actions[len(c.Actions)-1] == 0 {
+		return fmt.Errorf("cluster.actions needs a way to grow and a way to shrink, in multiples of %d", c.MultipleOf)
+	}
+	return nil
+}
+
+func (j *Scaling) checkResizes() error {
+	c := &j.Cluster
+	if err := oneOf("cluster.resize", &c.Resize, "parallel", "serial"); err != nil {
+		return err
+	}
+	longest := max(c.Boot, c.Drain).Steps(j.Demand.Step)
+	if c.Resize == "serial" {
+		longest *= max(-c.Actions[0], c.Actions[len(c.Actions)-1])
+	}
+	switch {
+	case min(c.Boot, c.Drain, c.Cooldown) < 0:
+		return errors.New("cluster.boot, drain and cooldown cannot be negative")
+	case max(longest, c.Cooldown.Steps(j.Demand.Step)) > maxSteps:
+		return fmt.Errorf("a resize or cluster.cooldown lasts more than %d steps; choose a longer demand.step", maxSteps)
+	case c.ResizeDrag < 0 || c.ResizeDrag >= 1:
+		return errors.New("cluster.resize_drag must be at least 0 and below 1")
+	}
+	return nil
+}
+
+func (j *Scaling) checkCapacity() error {
+	c := &j.Cluster
+	switch fitted := len(c.Recordings) > 0; {
+	case fitted && (c.CapacityPerNode != 0 || len(c.CapacityEffects) > 0):
+		return errors.New("give cluster.recordings or state the capacity (capacity_per_node, capacity_effects), not both")
+	case !fitted && c.CapacityPerNode <= 0:
+		return errors.New("give cluster.recordings, or a cluster.capacity_per_node above 0")
+	case len(c.CapacityEffects) > maxColumns:
+		return fmt.Errorf("cluster.capacity_effects may name up to %d columns", maxColumns)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.CapacityEffects)) {
+		points := c.CapacityEffects[name]
+		for i := 1; i < len(points); i++ {
+			if points[i][0] <= points[i-1][0] {
+				return fmt.Errorf("cluster.capacity_effects.%s must list [value, share] pairs by rising value", name)
+			}
+		}
+	}
+	return checkRenamed("cluster", c.Columns, nil)
+}
+
+func (j *Scaling) checkPrices() error {
+	r, o := j.Reward, j.Objective
+	switch {
+	case r.Throughput <= 0 || r.Nodes <= 0:
+		return errors.New("reward.throughput and reward.nodes must be above 0")
+	case min(r.Latency, r.SlowRow, o.LatencyMS) < 0:
+		return errors.New("reward.latency, reward.slow_row and objective.latency_ms cannot be negative")
+	case min(o.UnservedShare, o.SlowShare) < 0 || max(o.UnservedShare, o.SlowShare) >= 1:
+		return errors.New("objective.unserved_share and slow_share are shares, from 0 to below 1")
+	case o.LatencyMS == 0 && max(r.SlowRow, o.SlowShare) > 0:
+		return errors.New("reward.slow_row and objective.slow_share need objective.latency_ms")
+	}
+	return nil
+}
+
+func checkRenamed(section string, renamed map[string]string, features []string) error {
+	known := slices.Concat([]string{"time", "load", "requests", "throughput", "nodes", "latency_ms", "read_share"}, features)
+	for _, name := range slices.Sorted(maps.Keys(renamed)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("unknown key %s.columns.%s; it maps %s to the table's own names", section, name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// oneOf checks a key whose value is one of a few words, in any letter case.
+func oneOf(key string, value *string, words ...string) error {
+	if !slices.Contains(words, strings.ToLower(*value)) {
+		return fmt.Errorf("%s is %q; it must be one of %s", key, *value, strings.Join(words, ", "))
+	}
+	*value = strings.ToLower(*value)
+	return nil
+}

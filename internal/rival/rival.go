@@ -1,0 +1,80 @@
+// Package rival holds the rules that operators run today, and tunes them on a trace's earlier rows.
+package rival
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+// Rival is a contender with the settings that it runs under.
+type Rival struct {
+	simulate.Contender
+	Settings string
+}
+
+// DefaultHPA is Kubernetes' rule at a 70% target, with its default tolerance and window.
+func DefaultHPA(step time.Duration) scaling.Rule {
+	return scaling.Rule{Target: 0.7, Tolerance: 0.1, WindowSteps: int(300 * time.Second / step)}
+}
+
+// ByRule runs a rule in the runtime, guard and all. A predictive rule needs the forecast.
+func ByRule(world *simulate.World, rule scaling.Rule, forecast *scaling.Forecast) Rival {
+	spec := world.Spec
+	spec.Rule, spec.Forecast = rule, nil
+	if rule.Horizons > 0 {
+		spec.Forecast = forecast
+	}
+	policy, err := scaling.New(spec, nil, nil)
+	if err != nil {
+		panic(err) // the world's spec was checked, and the rules here are within range
+	}
+	return Rival{simulate.Running(policy), Describe(rule, spec.Step)}
+}
+
+// Describe gives a rule's settings in a few words.
+func Describe(rule scaling.Rule, step time.Duration) string {
+	text := fmt.Sprintf("target %.0f%%, tolerance %.0f%%, window %v", 100*rule.Target, 100*rule.Tolerance, job.Duration(step)*job.Duration(rule.WindowSteps))
+	if rule.Overshoot {
+		text += ", growth rounded up"
+	}
+	if rule.Horizons > 0 {
+		text += fmt.Sprintf(", on the peak of %d forecast horizons", rule.Horizons)
+	}
+	return text
+}
+
+// decider is a controller that needs no warming up.
+type decider func(o scaling.Observation) (change int)
+
+func (decider) Observe(scaling.Observation) error { return nil }
+
+func (d decider) Decide(_ time.Time, o scaling.Observation) scaling.Decision {
+	change := d(o)
+	return scaling.Decision{Nodes: o.Nodes + change, Change: change}
+}
+
+// Static returns the best fixed size on a window, among those that the actions reach. It pays for getting there.
+func Static(world *simulate.World, window simulate.Window) Rival {
+	spec := &world.Spec
+	best, least := spec.InitialNodes, math.Inf(1)
+	for _, size := range world.Sizes() {
+		reached := spec.InitialNodes
+		for spec.Toward(reached, size) != 0 {
+			reached += spec.Toward(reached, size)
+		}
+		cost := 0.0
+		for row := window.From; row < window.To && reached == size; row++ {
+			cost += world.Serve(row, simulate.Steady(size)).Cost
+		}
+		if reached == size && cost < least {
+			best, least = size, cost
+		}
+	}
+	hold := decider(func(o scaling.Observation) int { return spec.Toward(o.Nodes, best) })
+	return Rival{simulate.Contender{Start: func() simulate.Controller { return hold }, Cold: true}, fmt.Sprintf("%d nodes", best)}
+}

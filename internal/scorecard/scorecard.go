@@ -1,0 +1,161 @@
+// Package scorecard compares scaling policies on a test window, as JSON and as text.
+package scorecard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/tideline/tideline/internal/cluster"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/simulate"
+)
+
+// The rows of a scorecard.
+const (
+	Learned     = "learned"
+	LearnedCold = "learned-cold"
+	Optimum     = "optimum"
+	Static      = "static"
+	HPA         = "hpa"
+	HPATuned    = "hpa-tuned"
+	HPAOverlap  = "hpa-overlap"
+	Predictive  = "predictive"
+	Knative     = "knative"
+)
+
+// Scorecard is the content of scorecard.json.
+type Scorecard struct {
+	Name         string           `json:"name"`
+	Task         string           `json:"task"`
+	Signal       string           `json:"signal"`
+	Test         Test             `json:"test"`
+	Policy       Policy           `json:"policy"`
+	Policies     map[string]Score `json:"policies"`
+	Objective    job.Objective    `json:"objective,omitzero"`
+	ClusterModel *cluster.Fit     `json:"cluster_model,omitempty"`
+	Warnings     []string         `json:"warnings"`
+}
+
+// Test is the scored window.
+type Test struct {
+	From time.Time    `json:"from"`
+	To   time.Time    `json:"to"`
+	Step job.Duration `json:"step"`
+	Rows int          `json:"rows"`
+}
+
+// Policy describes the file that the row "learned" ran.
+type Policy struct {
+	Kind          string      `json:"kind"` // network or rule
+	Checksum      string      `json:"checksum"`
+	FallbackShare float64     `json:"fallback_share"` // of rows on which the guard handed over to the rule
+	Validation    *Validation `json:"validation,omitempty"`
+}
+
+// Validation is the comparison on earlier rows that chose between network and rule.
+type Validation struct {
+	From        time.Time `json:"from"`
+	NetworkCost float64   `json:"network_cost"`
+	RuleCost    float64   `json:"rule_cost"`
+}
+
+// Score is one policy's result.
+type Score struct {
+	Cost           float64  `json:"cost"`
+	Reward         float64  `json:"reward"`
+	NodeHours      float64  `json:"node_hours"`
+	UnservedShare  float64  `json:"unserved_share"`
+	LatencyMS      *float64 `json:"latency_ms"` // the mean; null without a latency model
+	SlowShare      *float64 `json:"slow_share,omitempty"`
+	Resizes        int      `json:"resizes"`
+	MeetsObjective *bool    `json:"meets_objective,omitempty"`
+	Settings       string   `json:"settings,omitempty"`
+}
+
+// NewScore turns a run's totals into a score.
+func NewScore(world *simulate.World, objective job.Objective, totals simulate.Totals) Score {
+	score := Score{
+		Cost: totals.Cost, Reward: world.Prices.Throughput*totals.Load - totals.Cost,
+		NodeHours: float64(totals.NodeRows) * world.Spec.Step.Hours(), Resizes: totals.Resizes,
+	}
+	if totals.Load > 0 {
+		score.UnservedShare = max(1-totals.Throughput/totals.Load, 0)
+	}
+	if len(world.Model.Latency) > 0 {
+		score.LatencyMS = new(totals.LatencyMS / float64(totals.Rows))
+	}
+	meets := objective.UnservedShare == 0 || score.UnservedShare <= objective.UnservedShare
+	if objective.LatencyMS > 0 {
+		score.SlowShare = new(float64(totals.SlowRows) / float64(totals.Rows))
+		meets = meets && *score.SlowShare <= objective.SlowShare
+	}
+	if objective != (job.Objective{}) {
+		score.MeetsObjective = &meets
+	}
+	return score
+}
+
+// String is the scorecard for a terminal: the table, cheapest first, and then the verdict.
+func (s *Scorecard) String() string {
+	var text strings.Builder
+	const minute = "2006-01-02 15:04"
+	fmt.Fprintf(&text, "%s: simulated on %d held-out rows of %v, %s to %s UTC\n\n", s.Name, s.Test.Rows, s.Test.Step, s.Test.From.Format(minute), s.Test.To.Format(minute))
+	names := slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Policies[a].Cost, s.Policies[b].Cost), cmp.Compare(a, b))
+	})
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	header := "policy      \tcost\treward\tnode-hours\tunserved\tlatency\tresizes\t"
+	if s.Objective != (job.Objective{}) {
+		header += "objective\t"
+	}
+	fmt.Fprintln(table, header)
+	for _, name := range names {
+		score, latency := s.Policies[name], "-"
+		if score.LatencyMS != nil {
+			latency = fmt.Sprintf("%.1f ms", *score.LatencyMS)
+		}
+		fmt.Fprintf(table, "%-12s\t%s\t%s\t%.0f\t%.2f%%\t%s\t%d\t", name, amount(score.Cost), amount(score.Reward), score.NodeHours, 100*score.UnservedShare, latency, score.Resizes)
+		if score.MeetsObjective != nil {
+			fmt.Fprint(table, map[bool]string{true: "met\t", false: "missed\t"}[*score.MeetsObjective])
+		}
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush() // a builder cannot fail
+	return text.String() + "\n" + s.verdict(names)
+}
+
+func (s *Scorecard) verdict(cheapestFirst []string) string {
+	against := func(name string) string {
+		change := 100 * (s.Policies[Learned].Cost/s.Policies[name].Cost - 1)
+		if change > 0 {
+			return fmt.Sprintf("%.1f%% more than %s", change, name)
+		}
+		return fmt.Sprintf("%.1f%% less than %s", math.Abs(change), name)
+	}
+	best := cheapestFirst[slices.IndexFunc(cheapestFirst, func(name string) bool { return name != Learned && name != LearnedCold && name != Optimum })]
+	text := fmt.Sprintf("The policy costs %s, and %s, the best rival.\n", against(HPA), against(best))
+	if best == HPA {
+		text = fmt.Sprintf("The policy costs %s, the best rival.\n", against(HPA))
+	}
+	if s.Policy.Kind == "rule" {
+		text += fmt.Sprintf("It is a tuned rule (%s): the network showed no gain over that on the validation rows.\n", s.Policies[Learned].Settings)
+	}
+	if meets := s.Policies[Learned].MeetsObjective; meets != nil && !*meets {
+		text += "It misses the job's objective; tideline sweep looks for a price that meets it.\n"
+	}
+	return text
+}
+
+// amount keeps about five digits, whatever the currency.
+func amount(value float64) string {
+	if math.Abs(value) >= 1e4 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%#.5g", value)
+}
