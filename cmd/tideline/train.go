@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/train"
+)
+
+func trainCommand() *cobra.Command {
+	command, options := jobCommand(train.Run)
+	command.Use, command.Short = "train JOB --out DIR", "Learn a policy, and score it on held-out rows"
+	command.Example = "  tideline train configs/demo.yaml --out out/demo --set cluster.max_nodes=20"
+	deviceFlag(command, options)
+	return command
+}
+
+func evaluateCommand() *cobra.Command {
+	var path string
+	command, _ := jobCommand(func(ctx context.Context, options train.Options) (*train.Result, error) {
+		return train.Evaluate(ctx, path, options)
+	})
+	command.Use, command.Short = "evaluate JOB --policy FILE --out DIR", "Score a policy file on a job's held-out rows"
+	command.Example = "  tideline evaluate configs/demo.yaml --policy out/demo/policy.safetensors --out out/check"
+	requiredString(command, &path, "policy", "the policy `FILE`")
+	return command
+}
+
+// jobCommand returns a command that runs a job and prints its summary.
+func jobCommand(run func(context.Context, train.Options) (*train.Result, error)) (*cobra.Command, *train.Options) {
+	options := new(train.Options)
+	command := &cobra.Command{
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Job, options.Log = args[0], command.ErrOrStderr()
+			result, err := run(command.Context(), *options)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprint(command.OutOrStdout(), result.Summary)
+			return err
+		},
+	}
+	requiredString(command, &options.Out, "out", "the `DIR` for the results")
+	command.Flags().StringArrayVar(&options.Set, "set", nil, "override a key of the job, as `KEY=VALUE`; may be repeated")
+	command.Flags().IntVar(&options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
+	return command, options
+}
+
+func deviceFlag(command *cobra.Command, options *train.Options) {
+	command.Flags().StringVar(&options.Device, "device", "auto", "where to train: auto, cpu or cuda")
+}

@@ -1,0 +1,63 @@
+package scalejob
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Evaluate scores a policy file on a job's test window.
+func Evaluate(_ context.Context, run task.Run, file *policy.File) (*task.Result, error) {
+	loaded, err := scaling.FromFile(file)
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkFit(loaded.Spec()); err != nil {
+		return nil, err
+	}
+	var trained struct {
+		Demand struct {
+			TestFrom time.Time `json:"test_from"`
+		}
+	}
+	if json.Unmarshal(file.Provenance.Job, &trained) == nil && trained.Demand.TestFrom.After(p.job.Demand.TestFrom) {
+		p.Log.Warn("the policy learned from rows up to %s; if this is the same trace, its score is flattered", stamp(trained.Demand.TestFrom))
+	}
+	r, err := p.tuneRules(&p.world)
+	if err != nil {
+		return nil, err
+	}
+	return p.score(file, r, nil)
+}
+
+// checkFit refuses a policy that would see or do what the job rules out.
+func (p *problem) checkFit(own scaling.Spec) error {
+	allowed := &p.world.Spec
+	switch {
+	case own.Step != allowed.Step:
+		return p.Document.Errorf("demand.step is %v, but the policy decides every %v", p.job.Demand.Step, job.Duration(own.Step))
+	case own.Served != allowed.Served:
+		return p.Document.Errorf("demand.signal is %s, but the policy learned on the other signal", p.job.Demand.Signal)
+	case own.MinNodes < allowed.MinNodes || own.MaxNodes > allowed.MaxNodes || own.MultipleOf%allowed.MultipleOf != 0 || !own.Allows(allowed.InitialNodes):
+		return p.Document.Errorf("the policy's sizes (%d to %d, in multiples of %d) must be within the job's and include cluster.initial_nodes", own.MinNodes, own.MaxNodes, own.MultipleOf)
+	case slices.ContainsFunc(own.Actions, func(change int) bool { return !slices.Contains(allowed.Actions, change) }):
+		return p.Document.Errorf("the policy's actions %v are not all among cluster.actions", own.Actions)
+	}
+	for _, metric := range own.Metrics {
+		if _, read := p.world.Rows[0].Metrics[metric.Name]; !read {
+			return p.Document.Errorf("the policy needs the column %q; add it to demand.features", metric.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+// Package scalejob runs scaling jobs: it builds the simulated world from a job's tables,
+// tunes the rivals, learns a policy, and scores them all.
+package scalejob
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/cluster"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/parquetfile"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+const (
+	minEarlierRows = 50
+	// maxCells bounds rows × sizes, for each of which the optimum keeps a choice.
+	maxCells = 200_000_000
+)
+
+// problem is a job with its data read.
+type problem struct {
+	task.Run
+	job   *job.Scaling
+	world simulate.World
+	fit   *cluster.Fit // nil where the capacity is stated
+	// Only the earlier rows may shape a policy or a rival.
+	earlier, test simulate.Window
+	hashes        map[string]string
+}
+
+func load(run task.Run) (*problem, error) {
+	settings, err := run.Document.Scaling()
+	if err != nil {
+		return nil, err
+	}
+	d, c := &settings.Demand, &settings.Cluster
+	p := &problem{Run: run, job: settings, hashes: map[string]string{}}
+	p.world = simulate.World{
+		Scale: 1, Prices: settings.Reward, SlowMS: settings.Objective.LatencyMS,
+		BootSteps: c.Boot.Steps(d.Step), DrainSteps: c.Drain.Steps(d.Step), Serial: c.Resize == "serial", Drag: c.ResizeDrag,
+		Spec: scaling.Spec{
+			Step: time.Duration(d.Step), Served: d.Served(), MaxGapSteps: d.MaxGap.Steps(d.Step),
+			MinNodes: c.MinNodes, MaxNodes: c.MaxNodes, InitialNodes: c.InitialNodes, MultipleOf: c.MultipleOf,
+			Actions: c.Actions, CooldownSteps: c.Cooldown.Steps(d.Step),
+		},
+	}
+	for _, stage := range []func() error{p.readDemand, p.split, p.modelCluster, p.describeMetrics} {
+		if err := stage(); err != nil {
+			return nil, err
+		}
+	}
+	p.warnOfOverload()
+	return p, nil
+}
+
+// split finds the test window, and fills in the job's test_from if it gave none.
+func (p *problem) split() error {
+	rows, demand := p.world.Rows, &p.job.Demand
+	first := len(rows) * 4 / 5
+	if !demand.TestFrom.IsZero() {
+		first, _ = slices.BinarySearchFunc(rows, demand.TestFrom, func(row simulate.Row, t time.Time) int { return row.Time.Compare(t) })
+	}
+	p.earlier, p.test = simulate.Window{To: first}, simulate.Window{From: first, To: len(rows)}
+	span := fmt.Sprintf("it has %d rows of %v, from %s to %s", len(rows), demand.Step, stamp(rows[0].Time), stamp(rows[len(rows)-1].Time))
+	need := max(minEarlierRows, 5*longestAction(&p.world))
+	switch {
+	case first < need:
+		return p.Document.Errorf("the trace is too short: training needs %d rows before the test window and has %d (%s)", need, first, span)
+	case first > len(rows)-2:
+		return p.Document.Errorf("demand.test_from leaves no rows to test on: %s", span)
+	case len(rows)*len(p.world.Sizes()) > maxCells:
+		return p.Document.Errorf("rows × sizes is above the limit of %d; choose a longer demand.step, or a later demand.from", maxCells)
+	}
+	demand.TestFrom = rows[first].Time
+	p.hashes["demand"] = hash(rows[:first])
+	return nil
+}
+
+func (p *problem) modelCluster() error {
+	c := &p.job.Cluster
+	p.world.Model = cluster.Stated(c.CapacityPerNode)
+	if len(c.Recordings) > 0 {
+		recordings, err := p.readRecordings()
+		if err != nil {
+			return err
+		}
+		if p.fit, err = cluster.FitModel(recordings); err != nil {
+			return p.Document.Errorf("cluster.recordings: %w", err)
+		}
+		p.world.Model, p.hashes["recordings"] = p.fit.Model, hash(recordings)
+		p.Log.Say("cluster model: %d recorded rows; on held-out rows throughput is off by %.1f%%%s", p.fit.Rows, 100*p.fit.HeldOut.Throughput, latencyError(p.fit))
+		for _, warning := range p.fit.Warnings(p.world.Sizes()) {
+			p.Log.Warn("%s", warning)
+		}
+	}
+	if len(p.world.Model.Latency) == 0 {
+		if p.job.Objective.LatencyMS > 0 {
+			return p.Document.Errorf("objective.latency_ms needs cluster.recordings with a latency_ms column")
+		}
+		if p.job.Reward.Latency > 0 {
+			p.Log.Warn("reward.latency has no effect, since no recordings give a latency")
+		}
+	}
+	p.world.Spec.Capacity, p.world.Spec.Saturation = p.world.Model.Capacity, p.world.Model.Saturation(p.world.Spec.Served)
+	return nil
+}
+
+func latencyError(fit *cluster.Fit) string {
+	if len(fit.Latency) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" and latency by %.0f%%", 100*fit.HeldOut.Latency)
+}
+
+func (p *problem) readRecordings() (all []cluster.Recording, err error) {
+	for _, path := range p.job.Cluster.Recordings {
+		source := dataset.Source{Path: p.Document.Resolve(path), Rename: p.job.Cluster.Columns}
+		// Where the demand's own table is the recording, its test rows must not shape the model.
+		var before time.Time
+		if demand := p.demandSource(); parquetfile.Overlap(source.Path, demand.Path) {
+			before = p.job.Demand.TestFrom.Add(time.Nanosecond - p.world.Spec.Step)
+			if source.Rename == nil {
+				source.Rename = demand.Rename
+			}
+		}
+		recordings, err := cluster.Read(source, before)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, recordings...)
+	}
+	return all, nil
+}
+
+// describeMetrics settles which columns a policy needs besides the load, and their effect on capacity.
+func (p *problem) describeMetrics() error {
+	effects := map[string]scaling.Curve{}
+	for name, points := range p.job.Cluster.CapacityEffects {
+		effects[name] = points
+	}
+	rows := p.world.Rows
+	if _, known := rows[0].Metrics[dataset.ReadShare]; known && len(p.world.Model.ReadShareEffect) > 0 {
+		effects[dataset.ReadShare] = p.world.Model.ReadShareEffect
+	}
+	spec := &p.world.Spec
+	for _, name := range slices.Sorted(maps.Keys(rows[0].Metrics)) {
+		if effects[name] == nil && !slices.Contains(p.job.Demand.Features, name) {
+			continue
+		}
+		covered := scaling.Range{Min: rows[0].Metrics[name], Max: rows[0].Metrics[name]}
+		for _, row := range rows[:p.earlier.To] {
+			covered = scaling.Range{Min: min(covered.Min, row.Metrics[name]), Max: max(covered.Max, row.Metrics[name])}
+		}
+		spec.Metrics = append(spec.Metrics, scaling.Metric{Name: name, Covered: covered, Effect: effects[name]})
+	}
+	values := make([]float64, len(spec.Metrics))
+	for i := range rows {
+		for j, metric := range spec.Metrics {
+			values[j] = rows[i].Metrics[metric.Name]
+		}
+		rows[i].Factor = scaling.CapacityFactor(spec.Metrics, values)
+	}
+	// From here on a spec made from this one is taken to be valid.
+	spec.Rule.Target = 1
+	if _, err := scaling.New(*spec, nil, nil); err != nil {
+		return p.Document.Errorf("%w", err)
+	}
+	return nil
+}
+
+// warnOfOverload catches a load and a capacity in different units.
+func (p *problem) warnOfOverload() {
+	w := &p.world
+	var above, below float64
+	for row := range p.earlier.To {
+		if load := w.Rows[row].Load; load > w.Capacity(row, w.Spec.MaxNodes) {
+			above++
+		} else if load < w.Capacity(row, w.Spec.MinNodes)/2 {
+			below++
+		}
+	}
+	switch rows := float64(p.earlier.To); {
+	case above > rows/2:
+		p.Log.Warn("the load is above the capacity of max_nodes in %.0f%% of the rows; are they in the same unit?", 100*above/rows)
+	case below == rows:
+		p.Log.Warn("the load never needs more than min_nodes; are load and capacity in the same unit?")
+	}
+}
+
+// longestAction returns the most rows from one choice to the next.
+func longestAction(w *simulate.World) int {
+	return max(w.Duration(slices.Min(w.Spec.Actions)), w.Duration(slices.Max(w.Spec.Actions)))
+}
+
+// hash identifies data as it was read, so that neither a file's encoding nor its test rows change a policy.
+func hash[T any](rows []T) string {
+	digest := sha256.New()
+	for _, row := range rows {
+		fmt.Fprintln(digest, row)
+	}
+	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
+}
+
+func stamp(t time.Time) string { return t.Format(time.RFC3339) }

@@ -1,0 +1,77 @@
+package scalejob
+
+import (
+	"io"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/rival"
+	"github.com/tideline/tideline/internal/scorecard"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// decision is a row of decisions.parquet.
+type decision struct {
+	Time         time.Time `parquet:"time,timestamp(microsecond)"`
+	Load         float64   `parquet:"load"`
+	NodesServing int64     `parquet:"nodes_serving"`
+	NodesBilled  int64     `parquet:"nodes_billed"`
+	Throughput   float64   `parquet:"throughput"`
+	// What the policy answered on seeing this row.
+	Reason      string `parquet:"reason,dict"`
+	NodesWanted int64  `parquet:"nodes_wanted"`
+}
+
+// score runs a policy file and its rivals over the test window.
+func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Validation) (*task.Result, error) {
+	loaded, err := scaling.FromFile(file)
+	if err != nil {
+		return nil, err
+	}
+	w := &p.world
+	var decisions []decision
+	fallbacks := 0
+	totals := w.Run(p.test, simulate.Running(loaded), func(step *simulate.Step) {
+		if step.Row == p.test.From {
+			return
+		}
+		decisions = append(decisions, decision{
+			step.Seen.Time, step.Load, int64(step.Size.Serving), int64(step.Size.Billed), step.Throughput,
+			string(step.Decision.Reason), int64(step.Decision.Nodes),
+		})
+		if step.Decision.Reason == scaling.ReasonFallback {
+			fallbacks++
+		}
+	})
+	learned := scorecard.NewScore(w, p.job.Objective, totals)
+	described := scorecard.Policy{Kind: "network", Checksum: file.Checksum, FallbackShare: float64(fallbacks) / float64(totals.Rows), Validation: validation}
+	if file.Network == nil {
+		described.Kind, learned.Settings = "rule", rival.Describe(loaded.Spec().Rule, w.Spec.Step)
+	}
+	if described.FallbackShare > 0.05 {
+		p.Log.Warn("on %.0f%% of the test rows the input was far outside training's, and the tuned rule decided", 100*described.FallbackShare)
+	}
+
+	card := &scorecard.Scorecard{
+		Name: p.job.Name, Task: scaling.Task, Signal: p.job.Demand.Signal, Objective: p.job.Objective, ClusterModel: p.fit,
+		Test:   scorecard.Test{From: w.Rows[p.test.From].Time, To: w.Rows[p.test.To-1].Time, Step: p.job.Demand.Step, Rows: totals.Rows},
+		Policy: described, Policies: map[string]scorecard.Score{scorecard.Learned: learned}, Warnings: p.Log.Warnings(),
+	}
+	others, cold := p.rivals(r), simulate.Running(loaded)
+	cold.Cold = true
+	others[scorecard.LearnedCold] = rival.Rival{Contender: cold, Settings: "started without history"}
+	for name, other := range others {
+		score := scorecard.NewScore(w, p.job.Objective, w.Run(p.test, other.Contender, nil))
+		score.Settings = other.Settings
+		card.Policies[name] = score
+	}
+	return &task.Result{Summary: card.String(), Files: []output.File{
+		{Name: "decisions.parquet", Write: func(out io.Writer) error { return parquet.Write(out, decisions, parquet.Compression(&parquet.Zstd)) }},
+		output.JSON(task.ScorecardFile, card),
+	}}, nil
+}

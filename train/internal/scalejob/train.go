@@ -1,0 +1,113 @@
+package scalejob
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/scorecard"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Train learns a job's policy, freezes it, and scores the frozen file.
+func Train(ctx context.Context, run task.Run) (*task.Result, error) {
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	p.Log.Say("tuning the rules on the %d rows before %s", p.earlier.To, stamp(p.job.Demand.TestFrom))
+	r, err := p.tuneRules(&p.world)
+	if err != nil {
+		return nil, err
+	}
+	validation := simulate.Window{From: p.earlier.To * 4 / 5, To: p.earlier.To}
+	window := simulate.Window{To: validation.From}
+	if knob("all", 0) > 0 {
+		window = p.earlier
+	}
+	base, err := p.newLesson(&p.world, r, window)
+	if err != nil {
+		return nil, err
+	}
+	var lessons []*lesson
+	for member := range p.job.Agent.Members {
+		l := *base
+		l.seed = uint64(p.job.Seed)<<16 + uint64(member) + 1
+		lessons = append(lessons, &l)
+	}
+	networks, err := p.learn(ctx, lessons)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := scaling.New(base.spec, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	compared := &scorecard.Validation{From: p.world.Rows[validation.From].Time, RuleCost: p.world.Run(validation, simulate.Running(chosen), nil).Cost, NetworkCost: math.Inf(1)}
+	for _, network := range networks {
+		candidate, err := scaling.New(base.spec, base.features, network)
+		if err != nil {
+			return nil, err
+		}
+		if cost := p.world.Run(validation, simulate.Running(candidate), nil).Cost; cost < compared.NetworkCost {
+			if compared.NetworkCost = cost; cost < compared.RuleCost || p.job.Agent.Export == "network" {
+				chosen = candidate
+			}
+		}
+	}
+	data, file, err := p.freeze(chosen)
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.score(file, r, compared)
+	if err != nil {
+		return nil, err
+	}
+	result.Files = append(result.Files, output.Bytes(task.PolicyFile, data))
+	return result, nil
+}
+
+// freeze returns a policy's file, as bytes and as the runtime reads them back.
+func (p *problem) freeze(chosen *scaling.Policy) ([]byte, *policy.File, error) {
+	provenance, err := task.Provenance(p.job.Common, p.job, p.hashes)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := chosen.File(p.samples(chosen), provenance)
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := export.Encode(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err = policy.Parse(data)
+	return data, file, err
+}
+
+// samples returns observations for the file's self-test: the last earlier rows, with those
+// of a day and a week before so that the cycles count too, and then two that the guard must catch.
+func (p *problem) samples(chosen *scaling.Policy) (observations []scaling.Observation) {
+	const stretch = 8
+	w := &p.world
+	last := w.Rows[p.earlier.To-1].Time
+	w.Run(simulate.Window{From: max(p.earlier.To-maxHistory, 0), To: p.earlier.To}, simulate.Running(chosen), func(step *simulate.Step) {
+		for _, ago := range []time.Duration{0, 24 * time.Hour, 7 * 24 * time.Hour} {
+			if before := last.Add(-ago).Sub(step.Seen.Time); before >= 0 && before < stretch*w.Spec.Step && (ago == 0 || p.job.Demand.Seasonal) {
+				observations = append(observations, step.Seen)
+				break
+			}
+		}
+	})
+	for _, load := range []float64{-1, 100 * chosen.Spec().Covered.Max} {
+		o := observations[len(observations)-1]
+		o.Time, o.Load, o.Resizing = o.Time.Add(w.Spec.Step), load, false
+		observations = append(observations, o)
+	}
+	return observations
+}

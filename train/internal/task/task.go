@@ -1,0 +1,39 @@
+// Package task is what package train hands to each kind of job, and what it gets back.
+package task
+
+import (
+	"encoding/json"
+
+	"github.com/tideline/tideline/internal/build"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// The files that every task writes.
+const (
+	PolicyFile    = "policy.safetensors"
+	ScorecardFile = "scorecard.json"
+)
+
+// Run is one run of a job.
+type Run struct {
+	Document *job.Document
+	Device   torch.Device
+	Threads  int
+	Log      *progress.Log
+}
+
+// Result is what a run leaves: files for the output folder, and text for the terminal.
+type Result struct {
+	Files   []output.File
+	Summary string
+}
+
+// Provenance records a job, with its defaults filled in, and the hashes of its data.
+func Provenance(common job.Common, settings any, hashes map[string]string) (policy.Provenance, error) {
+	encoded, err := json.Marshal(settings)
+	return policy.Provenance{Name: common.Name, Seed: common.Seed, Build: build.Version, Data: hashes, Job: encoded}, err
+}

@@ -1,0 +1,111 @@
+// Package train runs Tideline's jobs: it learns a policy from traces, and scores it
+// against the rules that operators run today. It needs cgo and libtorch.
+package train
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/scalejob"
+	"github.com/tideline/tideline/train/internal/task"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// Options say which job to run, and how.
+type Options struct {
+	Job     string    // the path of the job file
+	Out     string    // the folder for the results
+	Set     []string  // KEY=VALUE overrides of the job
+	Device  string    // auto (the default), cpu or cuda
+	Threads int       // 0 means one for each core; the results do not depend on it
+	Log     io.Writer // takes progress and warnings; nil for silence
+}
+
+// Result describes a finished run, whose files are in the output folder.
+type Result struct {
+	Summary string // the scorecard as text
+}
+
+// tasks has each kind of job, by the value of its key task.
+var tasks = map[string]struct {
+	train    func(context.Context, task.Run) (*task.Result, error)
+	evaluate func(context.Context, task.Run, *policy.File) (*task.Result, error)
+}{
+	"scaling": {scalejob.Train, scalejob.Evaluate},
+}
+
+// Run trains a policy, and writes it with its scorecard.
+func Run(ctx context.Context, options Options) (*Result, error) {
+	return options.run(func(run task.Run, name string) (result *task.Result, err error) {
+		if run.Device, err = options.device(run.Log); err != nil {
+			return nil, err
+		}
+		return tasks[name].train(ctx, run)
+	})
+}
+
+// Evaluate scores the policy file at path on a job's test window.
+func Evaluate(ctx context.Context, path string, options Options) (*Result, error) {
+	return options.run(func(run task.Run, name string) (*task.Result, error) {
+		file, err := policy.Load(path)
+		if err != nil {
+			return nil, fault.Input("%w", err)
+		}
+		if file.Task != name {
+			return nil, fault.Input("%s is a %s policy, but the job's task is %s", path, file.Task, name)
+		}
+		return tasks[name].evaluate(ctx, run, file)
+	})
+}
+
+func (o Options) run(work func(run task.Run, name string) (*task.Result, error)) (*Result, error) {
+	if o.Out == "" || o.Threads < 0 {
+		return nil, fault.Input("give a folder for the results, and a number of threads that is not negative")
+	}
+	document, err := job.Load(o.Job, o.Set)
+	if err != nil {
+		return nil, err
+	}
+	name := strings.ToLower(document.Text("task"))
+	if _, known := tasks[name]; !known {
+		return nil, document.Errorf("task is %q; it must be %s", name, strings.Join(slices.Sorted(maps.Keys(tasks)), " or "))
+	}
+	if err := output.Check(o.Out); err != nil {
+		return nil, err
+	}
+	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(o.Log)}, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := output.Write(o.Out, result.Files...); err != nil {
+		return nil, err
+	}
+	return &Result{result.Summary}, nil
+}
+
+func (o Options) device(log *progress.Log) (torch.Device, error) {
+	const noGPU = "there is no GPU, or this program was not built with CUDA=1"
+	switch name := cmp.Or(o.Device, "auto"); {
+	case name == "cpu":
+		return torch.CPU, nil
+	case name != "auto" && name != "cuda":
+		return torch.CPU, fault.Input("the device is %q; it must be auto, cpu or cuda", name)
+	case torch.HasCUDA():
+		log.Say("device: cuda")
+		return torch.CUDA, nil
+	case name == "cuda":
+		return torch.CPU, fault.Input("cannot train on cuda: %s", noGPU)
+	}
+	log.Say("device: cpu (%s)", noGPU)
+	return torch.CPU, nil
+}
