@@ -61,6 +61,7 @@ type Cluster struct {
 	Resize          string                  `json:"resize"`
 	MultipleOf      int                     `json:"multiple_of"`
 	Cooldown        Duration                `json:"cooldown"`
+	Stateless       bool                    `json:"stateless"`
 }
 
 // Reward holds the prices of one row.
@@ -103,6 +104,9 @@ func (d *Document) Scaling() (*Scaling, error) {
 	}
 	if !d.Has("cluster.actions") {
 		c.Actions = []int{-c.MultipleOf, 0, c.MultipleOf}
+	}
+	if !d.Has("cluster.stateless") {
+		c.Stateless = len(c.Recordings) == 0 && !strings.EqualFold(c.Resize, "serial") && c.MultipleOf == 1 && c.Cooldown == 0
 	}
 	c.Actions = slices.Compact(slices.Sorted(slices.Values(c.Actions)))
 	if j.Objective.LatencyMS > 0 && !d.Has("objective.slow_share") {

@@ -4,6 +4,7 @@ package rival
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tideline/tideline/internal/job"
@@ -24,7 +25,7 @@ func DefaultHPA(step time.Duration) scaling.Rule {
 
 // ByRule runs a rule in the runtime, guard and all. A predictive rule needs the forecast.
 func ByRule(world *simulate.World, rule scaling.Rule, forecast *scaling.Forecast) Rival {
-	spec := world.Spec
+	spec := ruleSpec(world)
 	spec.Rule, spec.Forecast = rule, nil
 	if rule.Horizons > 0 {
 		spec.Forecast = forecast
@@ -34,6 +35,13 @@ func ByRule(world *simulate.World, rule scaling.Rule, forecast *scaling.Forecast
 		panic(err) // the world's spec was checked, and the rules here are within range
 	}
 	return Rival{simulate.Running(policy), Describe(rule, spec.Step)}
+}
+
+// ruleSpec leaves out the metrics that only a network reads.
+func ruleSpec(world *simulate.World) scaling.Spec {
+	spec := world.Spec
+	spec.Metrics = slices.DeleteFunc(slices.Clone(spec.Metrics), func(m scaling.Metric) bool { return len(m.Effect) == 0 })
+	return spec
 }
 
 // Describe gives a rule's settings in a few words.

@@ -16,12 +16,12 @@ import (
 // OverlappingHPA returns a tuned HPA that, like the real one on a Deployment, goes
 // straight to the size that it wants and does not wait for earlier resizes.
 func OverlappingHPA(world *simulate.World, window simulate.Window) Rival {
-	spec := &world.Spec
+	spec, capacity := &world.Spec, capacityUnder(ruleSpec(world))
 	build := func(rule scaling.Rule) Rival {
 		start := func() simulate.Controller {
 			var wanted []int
 			return decider(func(o scaling.Observation) int {
-				wanted = lastOf(append(wanted, spec.Nearest(rule.Wants(o.Nodes, o.Load/capacity(spec, o)))), rule.WindowSteps+1)
+				wanted = lastOf(append(wanted, spec.Nearest(rule.Wants(o.Nodes, o.Load/capacity(o)))), rule.WindowSteps+1)
 				if now := wanted[len(wanted)-1]; now >= o.Nodes {
 					return now - o.Nodes
 				}
@@ -30,7 +30,7 @@ func OverlappingHPA(world *simulate.World, window simulate.Window) Rival {
 		}
 		return Rival{simulate.Contender{Start: start, Overlaps: true, Cold: true}, Describe(rule, spec.Step)}
 	}
-	return build(search(world, window, setting{}, setting{}, build))
+	return build(search(world, window, 0, setting{tolerance: len(tolerances) - 1}, build))
 }
 
 // Knative's defaults, in its autoscaler's configuration.
@@ -44,7 +44,7 @@ const (
 // the stable window's mean load. When the panic window's asks for twice the nodes, it follows
 // that, and does not shrink until a stable window has passed without such a call.
 func Knative(world *simulate.World, window simulate.Window) Rival {
-	spec := &world.Spec
+	spec, capacity := &world.Spec, capacityUnder(ruleSpec(world))
 	build := func(rule scaling.Rule) Rival {
 		stableSteps := rule.WindowSteps + 1
 		panicSteps := int(math.Ceil(panicWindowShare * float64(stableSteps)))
@@ -53,10 +53,8 @@ func Knative(world *simulate.World, window simulate.Window) Rival {
 			panicking := 0 // the steps of panic left
 			return decider(func(o scaling.Observation) int {
 				loads = lastOf(append(loads, o.Load), stableSteps)
-				needed := func(loads []float64) int {
-					return scaling.Rule{Target: rule.Target}.Wants(o.Nodes, stat.Mean(loads, nil)/capacity(spec, o))
-				}
-				wanted, urgent := needed(loads), needed(lastOf(loads, panicSteps))
+				most := capacity(o)
+				wanted, urgent := rule.Wants(o.Nodes, stat.Mean(loads, nil)/most), rule.Wants(o.Nodes, stat.Mean(lastOf(loads, panicSteps), nil)/most)
 				if panicking--; urgent >= panicThreshold*o.Nodes {
 					panicking = stableSteps + 1
 				}
@@ -69,18 +67,18 @@ func Knative(world *simulate.World, window simulate.Window) Rival {
 		settings := fmt.Sprintf("target %.0f%%, stable window %v", 100*rule.Target, job.Duration(time.Duration(stableSteps)*spec.Step))
 		return Rival{simulate.Contender{Start: start, Cold: true}, settings}
 	}
-	return build(search(world, window, setting{}, setting{}, build))
+	return build(search(world, window, 0, setting{}, build))
 }
 
-// capacity is that of the observed size, as the runtime works it out.
-func capacity(spec *scaling.Spec, o scaling.Observation) float64 {
-	factor := 1.0
-	for _, metric := range spec.Metrics {
-		if len(metric.Effect) > 0 {
-			factor += metric.Effect.At(o.Metrics[metric.Name])
+// capacityUnder returns what finds an observation's capacity, as the runtime does.
+func capacityUnder(spec scaling.Spec) func(scaling.Observation) float64 {
+	values := make([]float64, len(spec.Metrics))
+	return func(o scaling.Observation) float64 {
+		for i := range values {
+			values[i] = o.Metrics[spec.Metrics[i].Name]
 		}
+		return spec.Capacity.Of(o.Nodes) * scaling.CapacityFactor(spec.Metrics, values)
 	}
-	return spec.Capacity.Of(o.Nodes) * factor
 }
 
 func lastOf[T any](values []T, count int) []T { return values[max(len(values)-count, 0):] }

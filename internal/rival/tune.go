@@ -19,35 +19,51 @@ var (
 	windows    = []int{0, 1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72, 144, 288}
 )
 
-// setting is a point of the grid: a place among the targets, tolerances and windows, then two of the rule's own.
-type setting [5]int
+// setting is a point of the grid: a place in each of these dimensions.
+type setting [dimensions]int
+
+const (
+	target = iota
+	tolerance
+	stabilisation
+	overshoot
+	forecastHorizons
+	dimensions
+)
 
 func (s setting) rule() scaling.Rule {
-	return scaling.Rule{Target: targets[s[0]], Tolerance: tolerances[s[1]], WindowSteps: windows[s[2]], Overshoot: s[3] == 1, Horizons: s[4]}
+	return scaling.Rule{
+		Target: targets[s[target]], Tolerance: tolerances[s[tolerance]], WindowSteps: windows[s[stabilisation]],
+		Overshoot: s[overshoot] == 1, Horizons: s[forecastHorizons],
+	}
 }
 
 // TuneHPA returns the HPA rule that costs least over a window.
 func TuneHPA(world *simulate.World, window simulate.Window) scaling.Rule {
-	return search(world, window, setting{}, setting{0, 0, 0, 1, 0}, func(rule scaling.Rule) Rival { return ByRule(world, rule, nil) })
+	return search(world, window, 0, setting{tolerance: len(tolerances) - 1, overshoot: 1},
+		func(rule scaling.Rule) Rival { return ByRule(world, rule, nil) })
 }
 
 // TunePredictive returns the rule on the forecast peak that costs least over a window.
 func TunePredictive(world *simulate.World, window simulate.Window, forecast *scaling.Forecast) scaling.Rule {
-	return search(world, window, setting{4: 1}, setting{0, 0, 0, 1, horizons}, func(rule scaling.Rule) Rival { return ByRule(world, rule, forecast) })
+	return search(world, window, 1, setting{tolerance: len(tolerances) - 1, overshoot: 1, forecastHorizons: horizons},
+		func(rule scaling.Rule) Rival { return ByRule(world, rule, forecast) })
 }
 
-// search descends from the best points of a coarse grid. The last two places of a setting
-// lie between those of low and high. A test holds its result to that of the whole grid.
-func search(world *simulate.World, window simulate.Window, low, high setting, build func(scaling.Rule) Rival) scaling.Rule {
+// search descends from the best points of a coarse grid. It tries every target and window,
+// and the rest up to high. A test holds its result to that of a whole grid.
+func search(world *simulate.World, window simulate.Window, leastHorizons int, high setting, build func(scaling.Rule) Rival) scaling.Rule {
 	window.From = max(window.From, window.To-maxTuningRows)
-	high[0], high[1], high[2] = len(targets)-1, len(tolerances)-1, len(windows)-1
+	low := setting{forecastHorizons: leastHorizons}
+	high[target], high[stabilisation] = len(targets)-1, len(windows)-1
+	clamp := func(s setting) setting {
+		for i := range s {
+			s[i] = min(max(s[i], low[i]), high[i])
+		}
+		return s
+	}
 	costs := map[setting]float64{}
 	cost := func(s setting) float64 {
-		for i := range s {
-			if s[i] < low[i] || s[i] > high[i] {
-				return math.Inf(1)
-			}
-		}
 		if _, known := costs[s]; !known {
 			contender := build(s.rule()).Contender
 			contender.Cold = true
@@ -56,46 +72,40 @@ func search(world *simulate.World, window simulate.Window, low, high setting, bu
 		return costs[s]
 	}
 	cheaper := func(a, b setting) int { return cmp.Compare(cost(a), cost(b)) }
+	descend := func(s setting, moves []setting) setting {
+		for i := 0; i < len(moves); i++ {
+			next := s
+			for place, by := range moves[i] {
+				next[place] += by
+			}
+			if next = clamp(next); cost(next) < cost(s) {
+				s, i = next, -1
+			}
+		}
+		return s
+	}
 
 	var starts []setting
+	start := setting{target: slices.Index(targets, 0.8), forecastHorizons: 3}
 	for _, shape := range [][2]int{{0, 0}, {2, 2}, {6, 1}, {2, 7}, {6, 7}, {4, 11}} {
-		var line []setting
-		for target := 10; target < 100; target += 12 {
-			line = append(line, setting{target, shape[0], shape[1], 0, min(high[4], 3)})
-		}
-		starts = append(starts, slices.MinFunc(line, cheaper))
+		start[tolerance], start[stabilisation] = shape[0], shape[1]
+		start = descend(clamp(start), []setting{{target: -8}, {target: 8}})
+		starts = append(starts, start)
 	}
 	slices.SortStableFunc(starts, cheaper)
-	starts = starts[:3]
-	for i := range starts {
-		for {
-			next := slices.MinFunc(neighbours(starts[i]), cheaper)
-			if cost(next) >= cost(starts[i]) {
-				break
-			}
-			starts[i] = next
-		}
-	}
-	return slices.MinFunc(starts, cheaper).rule()
+	return slices.MinFunc([]setting{descend(starts[0], moves()), descend(starts[1], moves())}, cheaper).rule()
 }
 
-// neighbours moves the target along with each other place, because they trade against one another.
-func neighbours(s setting) (all []setting) {
-	add := func(place, by, target int) {
-		next := s
-		next[place] += by
-		next[0] += target
-		all = append(all, next)
+// moves shifts the target along with each other dimension, because they trade against one another.
+func moves() (all []setting) {
+	for _, by := range []int{4, -4, 2, -2, 1, -1} {
+		all = append(all, setting{target: by})
 	}
-	for _, sign := range []int{-1, 1} {
-		for _, by := range []int{1, 2, 4, 8} {
-			add(0, sign*by, 0)
-		}
-		for place := 1; place < len(s); place++ {
-			for _, target := range []int{0, -3, 3} {
-				add(place, sign, target)
-			}
-			add(place, 2*sign, 0)
+	for _, by := range [][2]int{{1, 0}, {-1, 0}, {1, 3}, {-1, -3}, {1, -3}, {-1, 3}, {2, 0}, {-2, 0}} {
+		for place := tolerance; place < dimensions; place++ {
+			move := setting{target: by[1]}
+			move[place] = by[0]
+			all = append(all, move)
 		}
 	}
 	return all

@@ -95,7 +95,7 @@ func (s *Scaler) computeInputs() {
 		all[featureDepth] = float32(o.depth)
 		for horizon := range horizons {
 			all[featurePressureAhead+horizon] = pressure(o.levels[horizon], capacityLevel)
-			all[featureSpareAhead+horizon] = spare(latest, o.loads[horizon])
+			all[featureSpareAhead+horizon] = spare(latest, forecast.load(o.levels[horizon]))
 		}
 	}
 	for i, value := range h.metricsAt(h.head) {

@@ -13,6 +13,7 @@ const (
 
 	// levelUnit is the fixed-point scale of levels in the history.
 	levelUnit = 1 << 16
+	maxLevel  = 80
 	// horizons is the number of stretches ahead whose peaks are forecast.
 	horizons = 4
 	// cycleKinds counts the cycles: daily and weekly.
@@ -67,12 +68,14 @@ type cycle struct {
 type outlook struct {
 	ready  bool
 	depth  int
-	terms  [horizons][terms]float64
+	shared [terms]float64                // the terms, with zeros for those that differ by horizon:
+	peaks  [cycleKinds][horizons]float64 // each cycle's first
 	levels [horizons]float64
-	loads  [horizons]float64
 }
 
 func (f *Forecast) level(load float64) float64 { return log(1 + min(load/f.Floor, 1e30)) }
+
+func (f *Forecast) load(level float64) float64 { return float64(f.Floor * (exp(level) - 1)) }
 
 // ends returns the last step ahead of each horizon.
 func (f *Forecast) ends() [horizons]int {
@@ -107,28 +110,39 @@ func (s *Scaler) forecast() *outlook {
 	o.ready = true
 	o.gather(&s.history)
 	now := float64(s.history.latest().level) / levelUnit
-	for horizon := range horizons {
-		level := now
-		if len(f.Weights) > 0 {
-			for i, weight := range f.Weights[(o.depth*horizons+horizon)*terms:][:terms] {
-				level += float64(float64(weight) * o.terms[horizon][i])
-			}
+	o.levels = [horizons]float64{now, now, now, now}
+	if len(f.Weights) == 0 {
+		return o
+	}
+	used := terms
+	if o.depth == noCycle {
+		used = recentTerms
+	}
+	// The four sums run side by side, since each must wait for its own additions.
+	weights := (*[horizons * terms]float32)(f.Weights[o.depth*horizons*terms:])
+	a, b, c, d := now, now, now, now
+	for i, term := range o.shared[:used] {
+		a += float64(float64(weights[i]) * term)
+		b += float64(float64(weights[terms+i]) * term)
+		c += float64(float64(weights[2*terms+i]) * term)
+		d += float64(float64(weights[3*terms+i]) * term)
+	}
+	for horizon, level := range [horizons]float64{a, b, c, d} {
+		for kind := range o.peaks {
+			level += float64(float64(weights[horizon*terms+recentTerms+kind*termsPerCycle]) * o.peaks[kind][horizon])
 		}
-		o.levels[horizon] = min(max(level, 0), 80)
-		o.loads[horizon] = f.Floor * (exp(o.levels[horizon]) - 1)
+		o.levels[horizon] = min(max(level, 0), maxLevel)
 	}
 	return o
 }
 
-// gather fills in each horizon's terms. All levels are relative to the present one.
+// gather works out the terms. All levels in them are relative to the present one.
 func (o *outlook) gather(h *history) {
-	o.terms[0] = [terms]float64{
+	o.shared = [terms]float64{
 		1, h.levelBefore(1), h.levelBefore(2), h.levelBefore(3),
 		h.meanLevel(8), h.meanLevel(16), h.meanLevel(64), h.meanLevel(longestMean), h.movement(8), h.movement(64),
 	}
-	for horizon := 1; horizon < horizons; horizon++ {
-		o.terms[horizon] = o.terms[0]
-	}
+	o.peaks = [cycleKinds][horizons]float64{}
 	o.depth = noCycle
 	for kind, c := range h.cycles {
 		then := h.head - c.period
@@ -150,7 +164,7 @@ func (o *outlook) gather(h *history) {
 // gatherCycle adds how the load usually came to this point of a cycle, and how it went on.
 func (o *outlook) gatherCycle(h *history, kind int, then int64) {
 	var level, sum int64
-	var before [termsPerCycle - 1]float64
+	before := o.shared[recentTerms+kind*termsPerCycle+1:]
 	for back := int64(1); back < profileBack; back++ {
 		level -= int64(h.at(then - back + 1).usual[kind])
 		sum += level
@@ -170,9 +184,7 @@ func (o *outlook) gatherCycle(h *history, kind int, then int64) {
 			level += int64(h.at(then + int64(ahead)).usual[kind])
 			peak = max(peak, level)
 		}
-		own := o.terms[horizon][recentTerms+kind*termsPerCycle:]
-		own[0] = float64(peak) / levelUnit
-		copy(own[1:], before[:])
+		o.peaks[kind][horizon] = float64(peak) / levelUnit
 	}
 }
 
@@ -186,7 +198,11 @@ func (s *Scaler) Examples(loads []float64, each func(Example)) {
 	o, from := s.forecast(), 0
 	for horizon, end := range f.ends() {
 		peak := f.level(slices.Max(loads[from:end])) - float64(s.history.latest().level)/levelUnit
-		each(Example{o.depth*horizons + horizon, depths * horizons, o.terms[horizon][:], peak})
+		row := o.shared
+		for kind := range o.peaks {
+			row[recentTerms+kind*termsPerCycle] = o.peaks[kind][horizon]
+		}
+		each(Example{o.depth*horizons + horizon, depths * horizons, row[:], peak})
 		from = end
 	}
 }

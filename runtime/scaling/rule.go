@@ -1,6 +1,9 @@
 package scaling
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Rule is Kubernetes' HPA rule, on the load or on its forecast.
 type Rule struct {
@@ -28,10 +31,7 @@ func (s *Scaler) noteWanted() {
 	spec, latest := &s.policy.spec, s.history.latest()
 	load := latest.load
 	if spec.Rule.Horizons > 0 {
-		load = 0
-		for _, peak := range s.forecast().loads[:spec.Rule.Horizons] {
-			load = max(load, peak)
-		}
+		load = spec.Forecast.load(slices.Max(s.forecast().levels[:spec.Rule.Horizons]))
 	}
 	latest.wanted = int16(spec.Nearest(spec.Rule.Wants(int(latest.nodes), load/latest.capacity)))
 }

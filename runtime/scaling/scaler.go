@@ -147,8 +147,8 @@ func (s *Scaler) record(o *Observation) *cause {
 	latest.capacity = spec.Capacity.Of(int(latest.nodes)) * CapacityFactor(spec.Metrics, s.metrics)
 	if !o.Resizing {
 		s.history.noteSaturation(o.Load >= spec.Saturation*latest.capacity)
-		s.noteWanted()
 	}
+	s.noteWanted()
 	return nil
 }
 

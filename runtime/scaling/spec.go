@@ -76,6 +76,9 @@ type Capacity struct {
 // Of returns the capacity of a number of nodes, before any metric's effect.
 func (c Capacity) Of(nodes int) float64 {
 	n := float64(nodes)
+	if c.Contention == 0 && c.Coherence == 0 {
+		return float64(c.PerNode * n)
+	}
 	return c.PerNode * n / (1 + float64(c.Contention*(n-1)) + float64(c.Coherence*n*(n-1)))
 }
 

@@ -58,7 +58,7 @@ func (p *problem) newLesson(world *simulate.World, r *rules, window simulate.Win
 	l.features = slices.Clone(rawFeatures)
 	if agent.Inputs == "engineered" {
 		l.features = slices.Clone(engineeredFeatures)
-		if p.job.Demand.Seasonal {
+		if p.job.Demand.Seasonal && time.Duration(window.To)*world.Spec.Step > 3*24*time.Hour {
 			l.features = append(l.features, seasonalFeatures...)
 			l.memory = min(int(29*24*time.Hour/world.Spec.Step), maxHistory)
 		}

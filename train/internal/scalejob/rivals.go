@@ -46,8 +46,11 @@ func (p *problem) bestRule(world *simulate.World, r *rules) scaling.Rule {
 func (p *problem) rivals(r *rules) map[string]rival.Rival {
 	w := &p.world
 	var knative, overlapping rival.Rival
-	// Only a service without racks, cooldown or serial resizes can be a plain Deployment.
-	stateless := !w.Serial && w.Spec.CooldownSteps == 0 && w.Spec.MultipleOf == 1 && w.BootSteps+w.DrainSteps > 0
+	// Instant resizes have nothing to overlap.
+	stateless := p.job.Cluster.Stateless && w.BootSteps+w.DrainSteps > 0
+	if knob("quick", 0) > 0 {
+		return map[string]rival.Rival{scorecard.Optimum: {Contender: w.Optimum(p.test)}, scorecard.HPA: rival.ByRule(w, rival.DefaultHPA(w.Spec.Step), nil), scorecard.HPATuned: rival.ByRule(w, r.hpa, nil), scorecard.Predictive: rival.ByRule(w, r.predictive, r.forecast)}
+	}
 	var group errgroup.Group
 	group.SetLimit(p.Threads)
 	group.Go(func() error { knative = rival.Knative(w, p.earlier); return nil })
