@@ -1,5 +1,5 @@
 # LIBTORCH=DIR uses your own libtorch, and CUDA=1 links a CUDA one: see docs/building.md.
-PREFIX ?= /usr/local
+PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 export CUDA LIBTORCH LIBTORCH_URL
 
@@ -7,7 +7,7 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build demo test test-portable lint fuzz bench datasets install dist clean
+.PHONY: build demo test test-portable test-install lint fuzz bench datasets install dist clean
 
 build:
 	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -16,7 +16,7 @@ demo: build
 	bin/tideline train configs/demo.yaml --out out/demo
 
 test:
-	$(TORCH) go test ./...
+	$(TORCH) go test -timeout 30m ./...
 	cd runtime && CGO_ENABLED=0 go test ./...
 
 # Needs qemu-user and Node.js. The tests hold every processor to the same bits.
@@ -28,6 +28,9 @@ test-portable:
 	cd runtime && GOARCH=arm go test -exec qemu-arm ./...
 	cd runtime && GOOS=js GOARCH=wasm go test -exec "env -i PATH='$(PATH)' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./...
 
+test-install: dist
+	scripts/test-install dist/$(DIST).tar.gz
+
 lint:
 	$(TORCH) go vet ./...
 	$(TORCH) golangci-lint run ./...
@@ -37,7 +40,7 @@ fuzz:
 	$(TORCH) scripts/fuzz
 
 bench: build
-	bench/run.sh
+	bench/run.sh $(ONLY)
 
 datasets: build
 	cd datasets && ./generate.sh ../bin/tideline

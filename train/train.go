@@ -68,6 +68,25 @@ func Evaluate(ctx context.Context, path string, options Options) (*Result, error
 	})
 }
 
+// Sweep trains a scaling job at several multiples of its price of a violation, and writes
+// each policy with the frontier of node-hours against violations.
+func Sweep(ctx context.Context, factors []float64, options Options) (*Result, error) {
+	const maxFactors = 64
+	factors = slices.Compact(slices.Sorted(slices.Values(factors)))
+	if len(factors) == 0 || len(factors) > maxFactors || !(factors[0] >= 1e-6) || factors[len(factors)-1] > 1e6 {
+		return nil, fault.Input("a sweep takes 1 to %d multiples of the price, each from 1e-6 to 1e6", maxFactors)
+	}
+	return options.run(func(run task.Run, name string) (result *task.Result, err error) {
+		if name != "scaling" {
+			return nil, run.Document.Errorf("only a scaling job has prices to sweep")
+		}
+		if run.Device, err = options.device(run.Log); err != nil {
+			return nil, err
+		}
+		return scalejob.Sweep(ctx, run, factors)
+	})
+}
+
 func (o Options) run(work func(run task.Run, name string) (*task.Result, error)) (*Result, error) {
 	if o.Out == "" || o.Threads < 0 {
 		return nil, fault.Input("give a folder for the results, and a number of threads that is not negative")

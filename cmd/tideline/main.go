@@ -35,6 +35,7 @@ func main() {
 	root.AddCommand(
 		trainCommand(),
 		evaluateCommand(),
+		sweepCommand(),
 		inspectCommand(),
 		generateCommand(),
 	)

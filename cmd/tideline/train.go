@@ -28,6 +28,19 @@ func evaluateCommand() *cobra.Command {
 	return command
 }
 
+func sweepCommand() *cobra.Command {
+	var factors []float64
+	command, options := jobCommand(func(ctx context.Context, options train.Options) (*train.Result, error) {
+		return train.Sweep(ctx, factors, options)
+	})
+	command.Use, command.Short = "sweep JOB --out DIR", "Learn a policy at each of several prices, and show node-hours against violations"
+	command.Example = "  tideline sweep configs/demo.yaml --out out/sweep --set objective.unserved_share=0.005"
+	command.Flags().Float64SliceVar(&factors, "prices", []float64{0.25, 0.5, 1, 2, 4, 16}, "`MULTIPLES` of the job's price of a violation")
+	command.Flags().Lookup("prices").DefValue = "0.25,0.5,1,2,4,16"
+	deviceFlag(command, options)
+	return command
+}
+
 // jobCommand returns a command that runs a job and prints its summary.
 func jobCommand(run func(context.Context, train.Options) (*train.Result, error)) (*cobra.Command, *train.Options) {
 	options := new(train.Options)

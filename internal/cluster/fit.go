@@ -93,7 +93,8 @@ func fit(recordings []Recording) (model Model, saturated bool) {
 	model = fitThroughput(recordings, perNode)
 	overloaded := 0
 	for _, r := range recordings {
-		if r.Load >= model.capacityFor(r) && r.Throughput < 0.97*r.Load {
+		capacity := model.capacityFor(r)
+		if r.Throughput < 0.97*r.Load && (r.Load >= capacity || model.Throughput(r.Load, capacity) < 0.8*r.Load) {
 			overloaded++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 type Agent struct {
 	Preset    string `json:"preset"`
 	Algorithm string `json:"algorithm"`
-	// Exploration is all-actions, which learns every action of a state at once,
+	// Exploration is free, which draws states at will and tries several actions from each,
 	// or epsilon-greedy, which walks one trajectory as the paper does.
 	Exploration string `json:"exploration"`
 	// Inputs is engineered, or raw: only size, load and demand.features, as in the paper.
@@ -31,18 +31,20 @@ type Agent struct {
 }
 
 func agentPreset(name string) Agent {
-	if strings.EqualFold(name, "paper") {
-		return Agent{
-			Preset: "paper", Algorithm: "double-dqn", Exploration: "epsilon-greedy", Inputs: "raw",
-			Hidden: []int{64, 128, 256}, Optimiser: "rmsprop", LearningRate: 0.00025, Discount: 0.99,
-			Batch: 360, Replay: 500, WarmUp: 360, Updates: 5000, TargetEvery: 100, Members: 1, Export: "network",
-		}
+	agent := Agent{
+		Preset: "default", Algorithm: "double-dqn", Exploration: "free", Inputs: "engineered",
+		Hidden: []int{64, 64}, Optimiser: "adam", LearningRate: 0.005,
+		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 20_000, TargetEvery: 50, Members: 2, Export: "best",
 	}
-	return Agent{
-		Preset: "default", Algorithm: "double-dqn", Exploration: "all-actions", Inputs: "engineered",
-		Hidden: []int{64, 64}, Optimiser: "adam", LearningRate: 0.002,
-		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 6000, TargetEvery: 50, Members: 2, Export: "best",
+	switch strings.ToLower(name) {
+	case "quick":
+		agent.Hidden, agent.LearningRate, agent.WarmUp, agent.Updates, agent.TargetEvery, agent.Members = []int{32, 32}, 0.01, 2000, 800, 25, 1
+	case "paper":
+		agent.Exploration, agent.Inputs, agent.Hidden, agent.Optimiser = "epsilon-greedy", "raw", []int{64, 128, 256}, "rmsprop"
+		agent.LearningRate, agent.Discount, agent.Batch, agent.Replay, agent.WarmUp = 0.00025, 0.99, 360, 500, 360
+		agent.Updates, agent.TargetEvery, agent.Members, agent.Export = 5000, 100, 1, "network"
 	}
+	return agent
 }
 
 func (a *Agent) check() error {
@@ -59,9 +61,9 @@ func (a *Agent) check() error {
 		return errors.New("agent.batch is at most 65536, replay and warm_up 10 million, updates a billion, and members 1024")
 	}
 	return cmp.Or(
-		oneOf("agent.preset", &a.Preset, "default", "paper"),
+		oneOf("agent.preset", &a.Preset, "default", "quick", "paper"),
 		oneOf("agent.algorithm", &a.Algorithm, "double-dqn", "full-dqn", "simple-dqn"),
-		oneOf("agent.exploration", &a.Exploration, "all-actions", "epsilon-greedy"),
+		oneOf("agent.exploration", &a.Exploration, "free", "epsilon-greedy"),
 		oneOf("agent.inputs", &a.Inputs, "engineered", "raw"),
 		oneOf("agent.optimiser", &a.Optimiser, "adam", "rmsprop"),
 		oneOf("agent.export", &a.Export, "best", "network"),

@@ -134,8 +134,10 @@ func (d *Demand) check() error {
 	case len(d.Features) > maxColumns:
 		return fmt.Errorf("demand.features may name up to %d columns", maxColumns)
 	}
-	for _, name := range d.Features {
-		if slices.Contains([]string{"time", "load", "requests", "throughput", "nodes", "latency_ms"}, strings.ToLower(name)) {
+	for i, name := range d.Features {
+		// Keys that name columns arrive in lower case, so these must match them.
+		d.Features[i] = strings.ToLower(name)
+		if slices.Contains([]string{"time", "load", "requests", "throughput", "nodes", "latency_ms"}, d.Features[i]) {
 			return fmt.Errorf("demand.features cannot hold %s: a feature is a column besides the load that does not depend on the size", name)
 		}
 	}

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	forecastDays  = 14
-	forecastWeeks = 4
-	horizons      = 4
-	minRows       = 200
+	forecastDays    = 14
+	forecastWeeks   = 4
+	horizons        = 4
+	minRows         = 200
+	maxForecastRows = 100_000
 	// The ridge penalty weighs as much as this many rows in which nothing changed.
 	ridgeRows = 5
 )
@@ -29,6 +30,7 @@ func FitForecast(world *simulate.World, window simulate.Window, signal []scaling
 	for row := range loads {
 		loads[row] = signal[row].Load
 	}
+	window.From = max(window.From, window.To-maxForecastRows)
 	var models []regression
 	// The models for a short history learn from the same rows with less of the past in view.
 	for _, view := range [][2]int{{0, 0}, {2, 0}, {forecast.Days, 0}, {forecast.Days, forecast.Weeks}} {

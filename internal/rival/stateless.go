@@ -44,30 +44,32 @@ const (
 // the stable window's mean load. When the panic window's asks for twice the nodes, it follows
 // that, and does not shrink until a stable window has passed without such a call.
 func Knative(world *simulate.World, window simulate.Window) Rival {
-	spec, capacity := &world.Spec, capacityUnder(ruleSpec(world))
-	build := func(rule scaling.Rule) Rival {
-		stableSteps := rule.WindowSteps + 1
-		panicSteps := int(math.Ceil(panicWindowShare * float64(stableSteps)))
-		start := func() simulate.Controller {
-			var loads []float64
-			panicking := 0 // the steps of panic left
-			return decider(func(o scaling.Observation) int {
-				loads = lastOf(append(loads, o.Load), stableSteps)
-				most := capacity(o)
-				wanted, urgent := rule.Wants(o.Nodes, stat.Mean(loads, nil)/most), rule.Wants(o.Nodes, stat.Mean(lastOf(loads, panicSteps), nil)/most)
-				if panicking--; urgent >= panicThreshold*o.Nodes {
-					panicking = stableSteps + 1
-				}
-				if panicking > 0 {
-					wanted = max(wanted, urgent, o.Nodes)
-				}
-				return spec.Toward(o.Nodes, spec.Nearest(max(wanted, o.Nodes/maxScaleDownRate)))
-			})
-		}
-		settings := fmt.Sprintf("target %.0f%%, stable window %v", 100*rule.Target, job.Duration(time.Duration(stableSteps)*spec.Step))
-		return Rival{simulate.Contender{Start: start, Cold: true}, settings}
-	}
+	build := func(rule scaling.Rule) Rival { return knative(world, rule) }
 	return build(search(world, window, 0, setting{}, build))
+}
+
+func knative(world *simulate.World, rule scaling.Rule) Rival {
+	spec, capacity := &world.Spec, capacityUnder(ruleSpec(world))
+	stableSteps := rule.WindowSteps + 1
+	panicSteps := int(math.Ceil(panicWindowShare * float64(stableSteps)))
+	start := func() simulate.Controller {
+		var loads []float64
+		panicking := 0 // the steps of panic left
+		return decider(func(o scaling.Observation) int {
+			loads = lastOf(append(loads, o.Load), stableSteps)
+			most := capacity(o)
+			wanted, urgent := rule.Wants(o.Nodes, stat.Mean(loads, nil)/most), rule.Wants(o.Nodes, stat.Mean(lastOf(loads, panicSteps), nil)/most)
+			if panicking--; urgent >= panicThreshold*o.Nodes {
+				panicking = stableSteps + 1
+			}
+			if panicking > 0 {
+				wanted = max(wanted, urgent, o.Nodes)
+			}
+			return spec.Toward(o.Nodes, spec.Nearest(max(wanted, o.Nodes/maxScaleDownRate)))
+		})
+	}
+	settings := fmt.Sprintf("target %.0f%%, stable window %v", 100*rule.Target, job.Duration(time.Duration(stableSteps)*spec.Step))
+	return Rival{simulate.Contender{Start: start, Cold: true}, settings}
 }
 
 // capacityUnder returns what finds an observation's capacity, as the runtime does.

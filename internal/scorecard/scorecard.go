@@ -50,6 +50,11 @@ type Test struct {
 	Rows int          `json:"rows"`
 }
 
+func (t Test) String() string {
+	const minute = "2006-01-02 15:04"
+	return fmt.Sprintf("simulated on %d held-out rows of %v, %s to %s UTC", t.Rows, t.Step, t.From.Format(minute), t.To.Format(minute))
+}
+
 // Policy describes the file that the row "learned" ran.
 type Policy struct {
 	Kind          string      `json:"kind"` // network or rule
@@ -104,8 +109,7 @@ func NewScore(world *simulate.World, objective job.Objective, totals simulate.To
 // String is the scorecard for a terminal: the table, cheapest first, and then the verdict.
 func (s *Scorecard) String() string {
 	var text strings.Builder
-	const minute = "2006-01-02 15:04"
-	fmt.Fprintf(&text, "%s: simulated on %d held-out rows of %v, %s to %s UTC\n\n", s.Name, s.Test.Rows, s.Test.Step, s.Test.From.Format(minute), s.Test.To.Format(minute))
+	fmt.Fprintf(&text, "%s: %v\n\n", s.Name, s.Test)
 	names := slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
 		return cmp.Or(cmp.Compare(s.Policies[a].Cost, s.Policies[b].Cost), cmp.Compare(a, b))
 	})
@@ -133,7 +137,10 @@ func (s *Scorecard) String() string {
 func (s *Scorecard) verdict(cheapestFirst []string) string {
 	against := func(name string) string {
 		change := 100 * (s.Policies[Learned].Cost/s.Policies[name].Cost - 1)
-		if change > 0 {
+		switch {
+		case math.Abs(change) < 0.05:
+			return "the same as " + name
+		case change > 0:
 			return fmt.Sprintf("%.1f%% more than %s", change, name)
 		}
 		return fmt.Sprintf("%.1f%% less than %s", math.Abs(change), name)

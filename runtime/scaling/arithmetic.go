@@ -27,12 +27,6 @@ func exp(x float64) float64 {
 	return series * math.Float64frombits(uint64(twos+1023)<<52)
 }
 
-// wave is a sine's likeness in two parabolas: 0 at phase 0, and 1 at a quarter of the period.
-func wave(phase, period int64) float64 {
-	x := float64(period-2*((phase%period+period)%period)) / float64(period)
-	return 4 * x * (1 - math.Abs(x))
-}
-
 // soften keeps small numbers as they are, and takes the root of large ones.
 func soften(x float64) float64 {
 	return x / math.Sqrt(1+math.Abs(x))

@@ -53,7 +53,7 @@ type cause struct {
 }
 
 var (
-	learnedGrow   = &cause{ReasonLearned, "Growing: the policy expects more nodes to cost less than the load they save."}
+	learnedGrow   = &cause{ReasonLearned, "Growing: the policy expects the load that more nodes serve to be worth their price."}
 	learnedShrink = &cause{ReasonLearned, "Shrinking: the policy expects fewer nodes to cost less."}
 	learnedHold   = &cause{ReasonLearned, "Holding: the policy expects no resize to cost less."}
 	byRule        = &cause{ReasonRule, "The policy's tuned rule chose this size."}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/tideline/tideline/runtime/policy"
@@ -20,9 +19,6 @@ const (
 	featureLoad
 	featureSaturated
 	featureSpare
-	featureDayWave
-	featureDayWaveLate
-	featureWeekend
 	// Those from here on need the spec's Forecast.
 	featureCapacityLevel
 	featurePressure
@@ -39,7 +35,6 @@ const (
 
 var featureNames = [...]string{
 	featureNodes: "nodes", featureLoad: "load", featureSaturated: "saturated", featureSpare: "spare",
-	featureDayWave: "day_wave", featureDayWaveLate: "day_wave_late", featureWeekend: "weekend",
 	featureCapacityLevel: "capacity_level", featurePressure: "pressure",
 	featureLevelBefore1: "level_before_1", featureLevelBefore2: "level_before_2",
 	featureMean8: "mean_8", featureMean64: "mean_64",
@@ -77,14 +72,6 @@ func (s *Scaler) computeInputs() {
 	all[featureSaturated] = float32(math.Sqrt(float64(min(latest.saturated, 9))))
 	all[featureSpare] = spare(latest, latest.load)
 
-	const daySeconds, firstSaturday = 24 * 60 * 60, 2
-	local := s.localSeconds()
-	all[featureDayWave], all[featureDayWaveLate] = float32(wave(local, daySeconds)), float32(wave(local-daySeconds/4, daySeconds))
-	all[featureWeekend] = 0
-	if intoWeek := (local%(7*daySeconds) + (14-firstSaturday)*daySeconds) % (7 * daySeconds); intoWeek < 2*daySeconds {
-		all[featureWeekend] = 1
-	}
-
 	if forecast := s.policy.spec.Forecast; forecast != nil {
 		o, capacityLevel := s.forecast(), forecast.level(latest.capacity)
 		all[featureCapacityLevel] = float32(capacityLevel)
@@ -116,14 +103,3 @@ func pressure(level, capacityLevel float64) float32 { return change(level - capa
 
 // change is a difference of levels, in tenths.
 func change(difference float64) float32 { return float32(soften(float64(10 * difference))) }
-
-// localSeconds returns the end of the latest step by the policy's own clock, from its 1970.
-func (s *Scaler) localSeconds() int64 {
-	spec := &s.policy.spec
-	seconds := s.history.head * int64(spec.Step) / 1e9
-	if len(spec.Zone) == 0 {
-		return seconds
-	}
-	after := sort.Search(len(spec.Zone), func(i int) bool { return spec.Zone[i].From > seconds })
-	return seconds + int64(spec.Zone[max(after-1, 0)].Seconds)
-}

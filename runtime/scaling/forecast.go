@@ -82,11 +82,11 @@ func (f *Forecast) ends() [horizons]int {
 	return [horizons]int{1, max(2, f.Lead), max(3, 2*f.Lead), max(5, 4*f.Lead)}
 }
 
-// cycles leaves out those that the step does not divide, or that are shorter than the look ahead.
+// cycles leaves out those that whole seconds and the step do not divide, or that are shorter than the look ahead.
 func (f *Forecast) cycles(step time.Duration) (all [cycleKinds]cycle) {
 	for kind, count := range [cycleKinds]int{f.Days, f.Weeks} {
 		length := [cycleKinds]time.Duration{day, week}[kind]
-		if period := int64(length / step); length%step == 0 && period >= int64(f.ends()[horizons-1]) {
+		if period := int64(length / step); length%step == 0 && step%time.Second == 0 && period >= int64(f.ends()[horizons-1]) {
 			all[kind] = cycle{period, min(count, int(maxHistorySteps/period))}
 		}
 	}
@@ -145,8 +145,8 @@ func (o *outlook) gather(h *history) {
 	o.peaks = [cycleKinds][horizons]float64{}
 	o.depth = noCycle
 	for kind, c := range h.cycles {
-		then := h.head - c.period
-		if c.count == 0 || then-profileBack < h.oldest || h.at(then).seen[kind] == 0 {
+		then := h.cyclesAgo(c.period)
+		if c.count == 0 || then-profileBack < h.oldest || then+int64(h.spec.Forecast.ends()[horizons-1]) > h.head || h.at(then).seen[kind] == 0 {
 			continue
 		}
 		o.gatherCycle(h, kind, then)

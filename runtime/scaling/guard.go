@@ -32,7 +32,7 @@ func (s *Scaler) checkAge(now, observed time.Time) *cause {
 	}
 	// A clock that was once far ahead must not make every later observation stale.
 	if present := s.slot(now); s.history.head > present+1 {
-		s.history.rewind(s.slot(observed) - 1)
+		s.Rewind(observed.Add(-step))
 	}
 	return nil
 }

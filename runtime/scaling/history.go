@@ -3,6 +3,8 @@ package scaling
 import (
 	"math"
 	"math/bits"
+	"sort"
+	"time"
 )
 
 const (
@@ -38,6 +40,8 @@ type history struct {
 	entries      []entry
 	metrics      []float64
 	oldest, head int64
+	// The slot at which the clocks last changed, and by how many steps.
+	clockChanged, clockShift int64
 }
 
 func newHistory(spec *Spec) history {
@@ -134,15 +138,42 @@ func (h *history) accumulate(before, e *entry) {
 	}
 	e.levelSum += int64(e.level)
 	e.movementSum += int64(max(e.change, -e.change))
+	if h.cycles == [cycleKinds]cycle{} {
+		return
+	}
+	h.findClockChange()
 	for kind, c := range h.cycles {
 		var sum, seen int64
-		for slot, left := h.head, c.count; left > 0 && slot >= h.oldest; slot, left = slot-c.period, left-1 {
+		for ago := range int64(c.count) {
+			slot := h.cyclesAgo(ago * c.period)
+			if slot < h.oldest {
+				break
+			}
 			if earlier := h.at(slot); earlier.run > 1 {
 				sum += int64(earlier.change)
 				seen++
 			}
 		}
 		e.usual[kind], e.seen[kind] = int32(sum/max(seen, 1)), uint8(seen)
+	}
+}
+
+// cyclesAgo returns the slot at which the local clock read as it does now, a number of days' steps ago.
+func (h *history) cyclesAgo(steps int64) int64 {
+	slot := h.head - steps
+	if slot < h.clockChanged {
+		return min(slot+h.clockShift, h.head)
+	}
+	return slot
+}
+
+// findClockChange notes the time zone's last change of offset.
+func (h *history) findClockChange() {
+	zone, step := h.spec.Zone, int64(h.spec.Step/time.Second)
+	now := h.head * step
+	h.clockChanged = math.MinInt64
+	if last := sort.Search(len(zone), func(i int) bool { return zone[i].From > now }) - 1; last > 0 {
+		h.clockChanged, h.clockShift = zone[last].From/step, int64(zone[last].Seconds-zone[last-1].Seconds)/step
 	}
 }
 

@@ -114,6 +114,7 @@ func (s *Scaler) Observe(o Observation) error {
 // Rewind forgets the observations after a time. Trainers use it to try every action from one state.
 func (s *Scaler) Rewind(to time.Time) {
 	s.history.rewind(s.slot(to))
+	s.history.findClockChange()
 	s.outlook.ready = false
 }
 

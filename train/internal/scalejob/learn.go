@@ -8,6 +8,15 @@ import (
 	"github.com/tideline/tideline/train/internal/dqn"
 )
 
+// How a free walk is learned from.
+const (
+	centring    = 0.95
+	weightDecay = 0.1
+	freeEpsilon = 0.1
+	// reuse is how often, on average, a transition is drawn from the replay.
+	reuse = 8
+)
+
 // learn trains a network for each lesson, as one population.
 func (p *problem) learn(ctx context.Context, lessons []*lesson) ([]*policy.Network, error) {
 	bar := p.Log.Start("training", len(lessons)*p.job.Agent.Updates)
@@ -30,9 +39,9 @@ func (p *problem) learnShard(ctx context.Context, lessons []*lesson, bar *progre
 	}
 	// The paper takes one step and makes one update, at a constant rate.
 	updatesPerRound, stepsPerRound := 1, 1
-	if first.allActions {
-		config.Branches, config.Centring, config.WeightDecay = config.Outputs, knob("centring", 0.9), knob("decay", 0)
-		updatesPerRound, stepsPerRound = 100, 100*agent.Batch/int(knob("reuse", 8))
+	if first.free {
+		config.Branches, config.Centring, config.WeightDecay = first.branches, centring, weightDecay
+		updatesPerRound, stepsPerRound = 100, 100*agent.Batch/reuse+1
 	}
 	var walkers []*walker
 	for _, l := range lessons {
@@ -48,8 +57,8 @@ func (p *problem) learnShard(ctx context.Context, lessons []*lesson, bar *progre
 	for done, steps := 0, agent.WarmUp; done < agent.Updates; done, steps = done+updatesPerRound, stepsPerRound {
 		share := float64(done) / float64(agent.Updates)
 		epsilon, rate := dqn.Epsilon(share), agent.LearningRate
-		if first.allActions {
-			epsilon, rate = knob("epsilon", 0.1), rate*(1-share)
+		if first.free {
+			epsilon, rate = freeEpsilon, rate*(1-share)
 		}
 		for member, w := range walkers {
 			for range steps {

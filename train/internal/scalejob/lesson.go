@@ -20,10 +20,20 @@ var (
 
 	engineeredFeatures = []string{
 		"nodes", "capacity_level", "saturated", "spare", "pressure", "level_before_1", "level_before_2", "mean_8", "mean_64",
-		"movement_8", "movement_64", "pressure_ahead_1", "pressure_ahead_2", "pressure_ahead_3", "pressure_ahead_4",
+		"movement_8", "movement_64", "history_depth", "pressure_ahead_1", "pressure_ahead_2", "pressure_ahead_3", "pressure_ahead_4",
 		"spare_ahead_1", "spare_ahead_2", "spare_ahead_3", "spare_ahead_4",
 	}
-	seasonalFeatures = []string{"history_depth", "day_wave", "day_wave_late", "weekend"}
+)
+
+const (
+	// maxHistory is more rows than a scaler keeps.
+	maxHistory = 1 << 16
+	// What a free walk does. docs/learning.md has the ablation behind each.
+	scaleRange   = 2.5
+	branches     = 4
+	maxLookAhead = 32
+	// In beats: the rows of real reward in a branch, and those over which the discount falls to 1/e.
+	lookAheadBeats, horizonBeats = 2, 8
 )
 
 // lesson is what one member of a population learns.
@@ -38,38 +48,29 @@ type lesson struct {
 	signal   []scaling.Observation
 	memory   int // the rows of history that the features can reach
 
-	allActions bool
+	free       bool    // draws its states freely, rather than walking one trajectory
 	scaleRange float64 // the load is multiplied by up to this, or divided
+	branches   int     // the actions tried from each state
+	lookAhead  int     // the rows of real reward before the network's own estimate takes over
 	discount   float64
 	unit       float64 // of cost, which makes rewards of order 1
 }
 
-// newLesson prepares to learn a world from the rows of a window.
-func (p *problem) newLesson(world *simulate.World, r *rules, window simulate.Window) (*lesson, error) {
+// newLesson prepares to learn a world from the earlier rows.
+func (p *problem) newLesson(world *simulate.World, r *rules) (*lesson, error) {
 	agent := &p.job.Agent
-	l := &lesson{world: world, spec: world.Spec, signal: r.signal, allActions: agent.Exploration == "all-actions", scaleRange: 1, memory: 256}
-	if l.allActions {
-		l.scaleRange = knob("scale", 1.5)
+	l := &lesson{world: world, spec: world.Spec, signal: r.signal, memory: 256, features: p.features(), scaleRange: 1, branches: 1}
+	if p.job.Demand.Seasonal {
+		l.memory = min(int(29*24*time.Hour/world.Spec.Step), maxHistory)
 	}
-	// Looking a few resizes ahead is enough, and looking further only adds noise.
-	horizon := knob("horizon", 3) * float64(world.Duration(world.Spec.Actions[slices.Index(world.Spec.Actions, 0)+1])+1)
-	l.discount = cmp.Or(agent.Discount, 1-1/horizon)
-
-	l.features = slices.Clone(rawFeatures)
-	if agent.Inputs == "engineered" {
-		l.features = slices.Clone(engineeredFeatures)
-		if p.job.Demand.Seasonal && time.Duration(window.To)*world.Spec.Step > 3*24*time.Hour {
-			l.features = append(l.features, seasonalFeatures...)
-			l.memory = min(int(29*24*time.Hour/world.Spec.Step), maxHistory)
-		}
-		l.features = slices.DeleteFunc(l.features, func(name string) bool { return knob("no_"+name, 0) > 0 })
-	}
-	for _, name := range p.job.Demand.Features {
-		l.features = append(l.features, "metric:"+name)
+	// A beat is the shortest growth, and one row more.
+	beat := world.Duration(l.spec.Actions[slices.Index(l.spec.Actions, 0)+1]) + 1
+	l.discount = cmp.Or(agent.Discount, 1-1/(float64(horizonBeats*beat)))
+	if l.free = agent.Exploration == "free"; l.free {
+		l.scaleRange, l.branches, l.lookAhead = scaleRange, min(branches, len(l.spec.Actions)), min(lookAheadBeats*beat, maxLookAhead)
 	}
 
-	l.spec.Forecast, l.spec.Zone = r.forecast, p.zone()
-	l.spec.Covered.Min = math.Inf(1)
+	l.spec.Forecast, l.spec.Covered.Min = r.forecast, math.Inf(1)
 	for _, o := range r.signal {
 		l.spec.Covered = scaling.Range{Min: min(l.spec.Covered.Min, o.Load/l.scaleRange), Max: max(l.spec.Covered.Max, o.Load*l.scaleRange)}
 	}
@@ -77,23 +78,39 @@ func (p *problem) newLesson(world *simulate.World, r *rules, window simulate.Win
 	if l.observer, err = scaling.New(l.spec, l.features, nil); err != nil {
 		return nil, err
 	}
-	l.spec.Rule = p.bestRule(world, r)
+	l.spec.Rule = r.best
 
-	for _, segment := range world.Segments(window) {
-		if segment.To -= longestAction(world); segment.To > segment.From {
-			l.segments = append(l.segments, segment)
-		}
-	}
-	if len(l.segments) == 0 {
+	if l.segments = choiceRows(world, p.earlier.To); len(choiceRows(world, p.validation.From)) == 0 {
 		return nil, p.Document.Errorf("gaps leave no stretch of the trace that is as long as a resize; choose a longer demand.step or demand.max_gap")
 	}
 
-	var regret, rows float64
-	world.Run(window, rival.ByRule(world, l.spec.Rule, r.forecast).Contender, func(step *simulate.Step) {
-		regret, rows = regret+step.Cost-leastCost(world, step.Row), rows+1
+	regret := 0.0
+	world.Run(p.earlier, rival.ByRule(world, r.best, r.forecast).Contender, func(step *simulate.Step) {
+		regret += (step.Cost - leastCost(world, step.Row)) / float64(p.earlier.To)
 	})
-	l.unit = max(regret/rows, world.Prices.Nodes/4) * knob("unit", 1) * math.Sqrt(1/(1-l.discount))
+	l.unit = max(regret, world.Prices.Nodes/4) / math.Sqrt(1-l.discount)
 	return l, nil
+}
+
+// choiceRows returns the stretches from which any action ends before a row, and before a long gap.
+func choiceRows(world *simulate.World, before int) (segments []simulate.Window) {
+	for _, segment := range world.Segments(simulate.Window{To: before}) {
+		if segment.To -= longestAction(world); segment.To > segment.From {
+			segments = append(segments, segment)
+		}
+	}
+	return segments
+}
+
+func (p *problem) features() []string {
+	names := slices.Clone(engineeredFeatures)
+	if p.job.Agent.Inputs == "raw" {
+		names = slices.Clone(rawFeatures)
+	}
+	for _, column := range p.job.Demand.Features {
+		names = append(names, "metric:"+column)
+	}
+	return names
 }
 
 // member returns the lesson's place in a population, with inputs scaled as a short walk found them:
@@ -102,7 +119,7 @@ func (l *lesson) member(raw bool) dqn.Member {
 	const states, leastSpread = 2000, 0.1
 	columns := make([][]float64, len(l.features))
 	probe := *l
-	probe.seed = 0
+	probe.seed, probe.branches = 0, 1
 	w := newWalker(&probe)
 	for range states {
 		for i, value := range w.next(1).State {

@@ -32,7 +32,9 @@ type problem struct {
 	fit   *cluster.Fit // nil where the capacity is stated
 	// Only the earlier rows may shape a policy or a rival.
 	earlier, test simulate.Window
-	hashes        map[string]string
+	// validation is the last quarter of the earlier rows.
+	validation simulate.Window
+	hashes     map[string]string
 }
 
 func load(run task.Run) (*problem, error) {
@@ -79,7 +81,8 @@ func (p *problem) split() error {
 		return p.Document.Errorf("rows × sizes is above the limit of %d; choose a longer demand.step, or a later demand.from", maxCells)
 	}
 	demand.TestFrom = rows[first].Time
-	p.hashes["demand"] = hash(rows[:first])
+	p.hashes["demand"], p.world.Spec.Zone = hash(rows[:first]), p.zone()
+	p.validation = simulate.Window{From: first * 3 / 4, To: first}
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 // rules are the runtime's own rules, tuned on a window. The learner builds on them too.
 type rules struct {
 	hpa, predictive scaling.Rule
+	best            scaling.Rule // of those two
 	forecast        *scaling.Forecast
 	// signal is what tuned HPA saw of each row. Under a served signal, that is all
 	// that anything may learn of the load.
@@ -28,18 +29,13 @@ func (p *problem) tuneRules(world *simulate.World) (*rules, error) {
 		return nil, err
 	}
 	r.predictive = rival.TunePredictive(world, p.earlier, r.forecast)
-	return r, nil
-}
-
-// bestRule returns the rule that costs less on the earlier rows.
-func (p *problem) bestRule(world *simulate.World, r *rules) scaling.Rule {
 	cost := func(rule scaling.Rule) float64 {
 		return world.Run(p.earlier, rival.ByRule(world, rule, r.forecast).Contender, nil).Cost
 	}
-	if cost(r.predictive) < cost(r.hpa) {
-		return r.predictive
+	if r.best = r.hpa; cost(r.predictive) < cost(r.hpa) {
+		r.best = r.predictive
 	}
-	return r.hpa
+	return r, nil
 }
 
 // rivals returns every row of the scorecard but the policy's own.
@@ -48,9 +44,6 @@ func (p *problem) rivals(r *rules) map[string]rival.Rival {
 	var knative, overlapping rival.Rival
 	// Instant resizes have nothing to overlap.
 	stateless := p.job.Cluster.Stateless && w.BootSteps+w.DrainSteps > 0
-	if knob("quick", 0) > 0 {
-		return map[string]rival.Rival{scorecard.Optimum: {Contender: w.Optimum(p.test)}, scorecard.HPA: rival.ByRule(w, rival.DefaultHPA(w.Spec.Step), nil), scorecard.HPATuned: rival.ByRule(w, r.hpa, nil), scorecard.Predictive: rival.ByRule(w, r.predictive, r.forecast)}
-	}
 	var group errgroup.Group
 	group.SetLimit(p.Threads)
 	group.Go(func() error { knative = rival.Knative(w, p.earlier); return nil })

@@ -49,9 +49,9 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 		}
 	})
 	learned := scorecard.NewScore(w, p.job.Objective, totals)
-	described := scorecard.Policy{Kind: "network", Checksum: file.Checksum, FallbackShare: float64(fallbacks) / float64(totals.Rows), Validation: validation}
+	described := scorecard.Policy{Kind: kind(file), Checksum: file.Checksum, FallbackShare: float64(fallbacks) / float64(totals.Rows), Validation: validation}
 	if file.Network == nil {
-		described.Kind, learned.Settings = "rule", rival.Describe(loaded.Spec().Rule, w.Spec.Step)
+		learned.Settings = rival.Describe(loaded.Spec().Rule, w.Spec.Step)
 	}
 	if described.FallbackShare > 0.05 {
 		p.Log.Warn("on %.0f%% of the test rows the input was far outside training's, and the tuned rule decided", 100*described.FallbackShare)
@@ -59,7 +59,7 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 
 	card := &scorecard.Scorecard{
 		Name: p.job.Name, Task: scaling.Task, Signal: p.job.Demand.Signal, Objective: p.job.Objective, ClusterModel: p.fit,
-		Test:   scorecard.Test{From: w.Rows[p.test.From].Time, To: w.Rows[p.test.To-1].Time, Step: p.job.Demand.Step, Rows: totals.Rows},
+		Test:   p.describeTest(),
 		Policy: described, Policies: map[string]scorecard.Score{scorecard.Learned: learned}, Warnings: p.Log.Warnings(),
 	}
 	others, cold := p.rivals(r), simulate.Running(loaded)
@@ -74,4 +74,16 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 		{Name: "decisions.parquet", Write: func(out io.Writer) error { return parquet.Write(out, decisions, parquet.Compression(&parquet.Zstd)) }},
 		output.JSON(task.ScorecardFile, card),
 	}}, nil
+}
+
+func (p *problem) describeTest() scorecard.Test {
+	rows := p.world.Rows[p.test.From:p.test.To]
+	return scorecard.Test{From: rows[0].Time, To: rows[len(rows)-1].Time, Step: p.job.Demand.Step, Rows: len(rows) - 1}
+}
+
+func kind(file *policy.File) string {
+	if file.Network == nil {
+		return "rule"
+	}
+	return "network"
 }

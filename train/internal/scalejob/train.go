@@ -2,12 +2,11 @@ package scalejob
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
-	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/internal/simulate"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/scaling"
@@ -20,51 +19,15 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Log.Say("tuning the rules on the %d rows before %s", p.earlier.To, stamp(p.job.Demand.TestFrom))
-	r, err := p.tuneRules(&p.world)
+	learned, err := p.learnPolicies(ctx, &p.world)
 	if err != nil {
 		return nil, err
 	}
-	validation := simulate.Window{From: p.earlier.To * 4 / 5, To: p.earlier.To}
-	window := simulate.Window{To: validation.From}
-	if knob("all", 0) > 0 {
-		window = p.earlier
-	}
-	base, err := p.newLesson(&p.world, r, window)
+	data, file, err := p.freeze(learned[0].policy, p.job)
 	if err != nil {
 		return nil, err
 	}
-	var lessons []*lesson
-	for member := range p.job.Agent.Members {
-		l := *base
-		l.seed = uint64(p.job.Seed)<<16 + uint64(member) + 1
-		lessons = append(lessons, &l)
-	}
-	networks, err := p.learn(ctx, lessons)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := scaling.New(base.spec, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	compared := &scorecard.Validation{From: p.world.Rows[validation.From].Time, RuleCost: p.world.Run(validation, simulate.Running(chosen), nil).Cost, NetworkCost: math.Inf(1)}
-	for _, network := range networks {
-		candidate, err := scaling.New(base.spec, base.features, network)
-		if err != nil {
-			return nil, err
-		}
-		if cost := p.world.Run(validation, simulate.Running(candidate), nil).Cost; cost < compared.NetworkCost {
-			if compared.NetworkCost = cost; cost < compared.RuleCost || p.job.Agent.Export == "network" {
-				chosen = candidate
-			}
-		}
-	}
-	data, file, err := p.freeze(chosen)
-	if err != nil {
-		return nil, err
-	}
-	result, err := p.score(file, r, compared)
+	result, err := p.score(file, learned[0].rules, &learned[0].validation)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +36,8 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 }
 
 // freeze returns a policy's file, as bytes and as the runtime reads them back.
-func (p *problem) freeze(chosen *scaling.Policy) ([]byte, *policy.File, error) {
-	provenance, err := task.Provenance(p.job.Common, p.job, p.hashes)
+func (p *problem) freeze(chosen *scaling.Policy, settings *job.Scaling) ([]byte, *policy.File, error) {
+	provenance, err := task.Provenance(settings.Common, settings, p.hashes)
 	if err != nil {
 		return nil, nil, err
 	}

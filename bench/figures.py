@@ -1,0 +1,173 @@
+"""Measure one part of docs/benchmarks.md and print it as Markdown. bench/run.sh runs this."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+
+SHARED = Path(os.environ.get("TIDELINE_SHARED", "../shared"))
+SEEDS = (1, 2, 3)
+# Single timings differ widely, so a peer and Tideline take turns and the medians are compared.
+TURNS = 5
+LEARNER = "./train/internal/dqn"
+
+
+@dataclass
+class Run:
+    cost: dict[str, float]
+    reward: dict[str, float]
+    kind: str
+    seconds: float
+    policy_bytes: int
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def train(job: Path, seed: int, *flags: str) -> Run:
+    with tempfile.TemporaryDirectory() as out:
+        began = time.perf_counter()
+        run("bin/tideline", "train", job, "--out", out, "--device", "cpu", "--set", f"seed={seed}", *flags)
+        seconds = time.perf_counter() - began
+        card = json.loads(Path(out, "scorecard.json").read_text())
+        cost, reward = ({name: row[key] for name, row in card["policies"].items()} for key in ("cost", "reward"))
+        return Run(cost, reward, card["policy"]["kind"], seconds, Path(out, "policy.safetensors").stat().st_size)
+
+
+def benchmark(package: str, pattern: str, *flags: str, unit: str = "ns/op") -> dict[str, float]:
+    printed = run("go", "-C", package, "test", "-run", "^$", "-bench", pattern, *flags)
+    return {name: float(n) for name, n in re.findall(rf"^Benchmark(\S+?)(?:-\d+)?\s.*?([\d.]+) {unit}", printed, re.M)}
+
+
+def peer(script: str, *arguments: str) -> str:
+    return run(sys.executable, SHARED / "peers" / script, *arguments)
+
+
+def micro(mode: str) -> list[float]:
+    return [float(us) for us in re.findall(r"([\d.]+) us", peer("micro.py", mode))]
+
+
+def table(header: str, rows: Iterable[Iterable[object]]) -> None:
+    print(f"\n| {header} |\n" + "|---" * (header.count("|") + 1) + "|")
+    for row in rows:
+        print("| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in row) + " |", flush=True)
+
+
+def update() -> None:
+    turns = [(micro("update"), benchmark(LEARNER, "Update")) for _ in range(TURNS)]
+    rows = []
+    for i, name in enumerate(turns[0][1]):
+        theirs, ours = median(t[0][i] for t in turns), median(t[1][name] for t in turns) / 1000
+        rows.append((name, f"{theirs:.0f}", f"{ours:.0f}", f"{theirs / ours:.2f}"))
+    table("network/batch | PyTorch µs | Tideline µs | times as fast", rows)
+
+
+def population() -> None:
+    one, every = (benchmark(LEARNER, "Population", *flags, unit="ns/member") for flags in (("-cpu", "1"), ()))
+    table(
+        "device/members | µs per member, one core | all cores",
+        ((name, f"{one[name] / 1000:.1f}", f"{every[name] / 1000:.1f}") for name in one),
+    )
+
+
+def memory() -> None:
+    print(run("go", "-C", LEARNER, "test", "-run", "^$", "-bench", "Memory", "-benchtime", "1x"))
+
+
+def kernel() -> None:
+    def ours() -> dict[str, float]:
+        return benchmark("runtime/policy", "Forward") | benchmark("runtime/scaling", "Decide")
+
+    turns = [(micro("infer")[0], ours()) for _ in range(TURNS)]
+    theirs = median(t[0] for t in turns)
+    times = {name: median(t[1][name] for t in turns) / 1000 for name in turns[0][1]}
+    times["portable Forward/18-64-64-9"] = (
+        max(benchmark("runtime/policy", "Forward/18-64-64-9", "-tags=purego").values()) / 1000
+    )
+    table(
+        "work | µs | share of ONNX Runtime's",
+        [("ONNX Runtime, 18-64-64-9", theirs, 1.0), *((name, us, us / theirs) for name, us in times.items())],
+    )
+
+
+def size() -> None:
+    def built(*flags: str) -> int:
+        with tempfile.TemporaryDirectory() as out:
+            run("env", "CGO_ENABLED=0", "go", "build", *flags, "-o", f"{out}/program", "./bench/testdata/size")
+            return Path(out, "program").stat().st_size
+
+    table(
+        "build | bytes that the runtime adds",
+        (
+            (flags or "default", built("-tags=scaling", f"-ldflags={flags}") - built(f"-ldflags={flags}"))
+            for flags in ("", "-s")
+        ),
+    )
+
+
+def speed() -> None:
+    rows = []
+    for scenario in ("simple", "complex"):
+        theirs, ours = [], []
+        for seed in SEEDS:
+            printed = peer("sb3_derp.py", scenario, "20000", str(seed - 1))
+            theirs.append([float(n) for n in re.findall(r"(?:share|seconds)=([\d.]+)", printed)])
+            done = train(Path(f"configs/derp-{scenario}.yaml"), seed, "--threads", "1")
+            ours.append([done.reward["learned"] / done.reward["optimum"], done.seconds])
+        (their_share, their_time), (share, seconds) = (map(median, zip(*runs, strict=True)) for runs in (theirs, ours))
+        rows.append(
+            (scenario, f"{their_share:.2%}", their_time, f"{share:.2%}", seconds, f"1/{their_time / seconds:.1f}")
+        )
+    table("scenario | Stable-Baselines3 | seconds | Tideline | seconds | share of its time", rows)
+
+
+def model() -> None:
+    print(run("go", "test", "./internal/cluster", "-run", "RealCassandra", "-v"))
+    rivals = ("static", "hpa", "hpa-tuned", "predictive", "optimum")
+    jobs = {name: train(SHARED / f"bench/scaling/{name}.yaml", 1) for name in ("cassandra", "cassandra-taxi")}
+    table(
+        "job | exported | learned | " + " | ".join(rivals),
+        ((name, r.kind, *(f"{r.cost[row]:.0f}" for row in ("learned", *rivals))) for name, r in jobs.items()),
+    )
+
+
+def quality() -> None:
+    expected = json.loads((SHARED / "bench/scaling/expected.json").read_text())
+    rivals = ("hpa", "hpa-tuned", "predictive")
+    for signal in ("offered", "served"):
+        flags = ("--set", f"demand.signal={signal}")
+        runs = {
+            name: [train(SHARED / f"bench/scaling/{name}.yaml", seed, *flags) for seed in SEEDS] for name in expected
+        }
+        own = {name: {row: median(r.cost[row] for r in seeds) for row in seeds[0].cost} for name, seeds in runs.items()}
+        columns = [(f"learned / reference {row}", "learned", expected, row) for row in rivals]
+        columns += [(f"learned / {row}", "learned", own, row) for row in (*rivals, "knative", "hpa-overlap", "optimum")]
+        columns += [("cold start / learned", "learned-cold", own, "learned")]
+        columns += [(f"{row} / reference", row, expected, row) for row in rivals[1:]]
+        rows: list[list[object]] = []
+        for title, above, costs, below in columns:
+            ratios = [own[name][above] / costs[name][below] for name in runs]
+            rows.append([title, *ratios, mean(ratios)])
+        rows.append(["networks exported", *(sum(r.kind == "network" for r in seeds) for seeds in runs.values()), ""])
+        rows.append(["longest run, s", *(round(max(r.seconds for r in seeds)) for seeds in runs.values()), ""])
+        rows.append(["largest file, kB", *(max(r.policy_bytes for r in seeds) // 1000 for seeds in runs.values()), ""])
+        table(f"signal: {signal} | " + " | ".join(runs) + " | mean", rows)
+
+
+PARTS: list[Callable[[], None]] = [update, population, memory, kernel, size, speed, model, quality]
+
+if __name__ == "__main__":
+    if not SHARED.is_dir():
+        sys.exit(f"{SHARED} is absent; set TIDELINE_SHARED to the folder of real traces and peers")
+    {part.__name__: part for part in PARTS}[sys.argv[1]]()

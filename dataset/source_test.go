@@ -1,0 +1,126 @@
+package dataset
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/testkit"
+)
+
+func minutes(offsets ...int) (times []time.Time) {
+	for _, offset := range offsets {
+		times = append(times, time.Date(2026, 3, 1, 0, offset, 0, 0, time.UTC))
+	}
+	return times
+}
+
+func encode(table *Metrics) []byte {
+	var data bytes.Buffer
+	testkit.Check(WriteMetrics(&data, table))
+	return data.Bytes()
+}
+
+func stored(tb testing.TB, data []byte) Source {
+	return Source{Path: testkit.WriteFile(tb, "table.parquet", data)}
+}
+
+func TestEveryWriterGivesTheSameTable(t *testing.T) {
+	want := &Metrics{minutes(1, 2, 3, 5), map[string][]float64{Load: {15, 40, 7, 100}, Nodes: {3, 4, 4, 4}}}
+	paths := testkit.Must(filepath.Glob("testdata/writers/*"))
+	if len(paths) < 20 {
+		t.Fatalf("only %d fixtures", len(paths))
+	}
+	for _, path := range append(paths, "testdata/writers/spark-folder/*/*.parquet", "testdata/writers/spark-folder/*") {
+		if got, _, err := (Source{Path: path}).Resample(time.Minute, Load, Nodes); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", path, got, err)
+		}
+	}
+}
+
+func TestMissingAndImpossibleValuesAreNeverZero(t *testing.T) {
+	source := stored(t, encode(&Metrics{minutes(0, 1, 2, 3), map[string][]float64{"rps": {math.NaN(), -5, math.Inf(1), 0}}}))
+	source.Rename = map[string]string{Load: "rps"}
+	table, impossible, err := source.Resample(time.Minute, Load)
+	if loads := table.Columns[Load]; err != nil || impossible != 2 || !math.IsNaN(loads[0]) || !math.IsNaN(loads[1]) || !math.IsNaN(loads[2]) || loads[3] != 0 {
+		t.Errorf("got %v with %d impossible, %v", loads, impossible, err)
+	}
+}
+
+func TestBadTablesNameTheCause(t *testing.T) {
+	whole := testkit.Must(os.ReadFile("testdata/writers/duckdb.parquet"))
+	for cause, source := range map[string]Source{
+		`no column "rps"; it has time, load, nodes, list`: {"testdata/writers/duckdb.parquet", map[string]string{Load: "rps"}},
+		`"list" does not hold a plain number`:             {"testdata/writers/duckdb.parquet", map[string]string{Load: "list"}},
+		`is not a number`:                                 {"testdata/writers/time-text.parquet", map[string]string{Load: "time"}},
+		"cut off":                                         stored(t, whole[:len(whole)/2]),
+		"not a Parquet file":                              stored(t, []byte("time,load\n1,2\n")),
+		"no file matches":                                 {Path: "testdata/absent*"},
+		"holds no .parquet files":                         {Path: t.TempDir()},
+	} {
+		if _, _, err := source.Resample(time.Minute, Load); !fault.IsInput(err) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func TestDamageAnywhereIsAnInputErrorOrGoesUnnoticed(t *testing.T) {
+	whole := testkit.Must(os.ReadFile("testdata/writers/time-ms.parquet"))
+	source, refused := stored(t, nil), 0
+	for i := range whole {
+		damaged := slices.Clone(whole)
+		damaged[i] ^= 0x55
+		testkit.Check(os.WriteFile(source.Path, damaged, 0o644))
+		if _, _, err := source.Resample(time.Minute, Load); fault.IsInput(err) {
+			refused++
+		} else if err != nil {
+			t.Errorf("byte %d: %v", i, err)
+		}
+	}
+	if refused < len(whole)/4 {
+		t.Errorf("only %d of %d were refused", refused, len(whole))
+	}
+}
+
+func TestSummary(t *testing.T) {
+	got := testkit.Must(stored(t, encode(&Metrics{minutes(0, 1, 2, 2, 3, 30), map[string][]float64{Load: {1, 2, math.NaN(), 3, 4, 5}}})).Summarise())
+	timing := &Timing{minutes(0)[0], minutes(30)[0], time.Minute, 1, []Gap{{minutes(3)[0], minutes(30)[0]}}}
+	if got.Rows != 6 || !reflect.DeepEqual(got.Timing, timing) || got.Columns[1] != (ColumnSummary{Load, "number", 5, 1, 3, 5}) {
+		t.Errorf("got %+v with %+v", got, got.Timing)
+	}
+}
+
+func TestSampleThinsEvenlyAndStopsInTime(t *testing.T) {
+	table := Service{Seed: 1, Span: 10 * 24 * time.Hour, Step: time.Minute, Peak: 100}.Demand()
+	before := table.Times[10000]
+	times := testkit.Must(stored(t, encode(table)).Sample(1000, before, Load)).Times
+	middle, _ := slices.BinarySearchFunc(times, table.Times[5000], time.Time.Compare)
+	if len(times) < 450 || len(times) > 1000 || !times[len(times)-1].Before(before) || math.Abs(float64(middle)/float64(len(times))-0.5) > 0.07 {
+		t.Errorf("%d rows up to %v, %d of them in the first half", len(times), times[len(times)-1], middle)
+	}
+}
+
+func TestGeneratedDemandIsSeededAndCyclic(t *testing.T) {
+	service := Service{Seed: 1, Span: 28 * 24 * time.Hour, Step: time.Hour, Peak: 1000}
+	first := service.Demand()
+	if !bytes.Equal(encode(first), encode(service.Demand())) {
+		t.Error("one seed gave two traces")
+	}
+	if service.Seed++; reflect.DeepEqual(first, service.Demand()) {
+		t.Error("two seeds gave one trace")
+	}
+	loads := first.Columns[Load]
+	lagged := func(hours int) float64 { return stat.Correlation(loads[hours:], loads[:len(loads)-hours], nil) }
+	if lagged(24) < 0.7 || lagged(7*24) <= lagged(24) || lagged(6) > 0.3 {
+		t.Errorf("correlations: %v at 6 hours, %v at a day, %v at a week", lagged(6), lagged(24), lagged(7*24))
+	}
+}

@@ -1,0 +1,80 @@
+package scorecard
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/tideline/tideline/internal/job"
+)
+
+// Frontier is the content of sweep.json: what each price of a violation buys.
+type Frontier struct {
+	Name      string        `json:"name"`
+	Test      Test          `json:"test"`
+	Objective job.Objective `json:"objective,omitzero"`
+	Points    []Point       `json:"points"`
+	// Recommended names the policy with the fewest node-hours among those
+	// that met the objective on the earlier rows. The test rows have no say.
+	Recommended string   `json:"recommended,omitempty"`
+	Warnings    []string `json:"warnings"`
+}
+
+// Point is one price, with the policy and the rules that were made for it.
+type Point struct {
+	Factor   float64          `json:"factor"` // by which the job's price was multiplied
+	Reward   job.Reward       `json:"reward"`
+	File     string           `json:"file"`
+	Kind     string           `json:"kind"`
+	Earlier  Score            `json:"earlier"` // the policy's, on the rows before the test
+	Policies map[string]Score `json:"policies"`
+}
+
+// Recommend sets Recommended.
+func (f *Frontier) Recommend() {
+	var best *Point
+	for i, point := range f.Points {
+		if meets := point.Earlier.MeetsObjective; meets != nil && *meets && (best == nil || point.Earlier.NodeHours < best.Earlier.NodeHours) {
+			best, f.Recommended = &f.Points[i], point.File
+		}
+	}
+}
+
+// violation returns what the frontier trades against node-hours: slow rows
+// where the objective is one of latency, and otherwise unserved load.
+func (f *Frontier) violation() (name string, limit float64, of func(Score) float64) {
+	if f.Objective.LatencyMS > 0 {
+		return fmt.Sprintf("over %g ms", f.Objective.LatencyMS), f.Objective.SlowShare, func(s Score) float64 { return *s.SlowShare }
+	}
+	return "unserved", f.Objective.UnservedShare, func(s Score) float64 { return s.UnservedShare }
+}
+
+// String is the frontier for a terminal.
+func (f *Frontier) String() string {
+	var text strings.Builder
+	name, _, violation := f.violation()
+	fmt.Fprintf(&text, "%s: node-hours and share %s, %v\n\n", f.Name, name, f.Test)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintf(table, "price\t%s\t\t%s\t\t%s\t\t\n", Learned, HPATuned, Predictive)
+	advice := "To get a recommendation, give the job an objective.\n"
+	if f.Objective != (job.Objective{}) {
+		advice = "No price met the objective on the earlier rows; try higher --prices, or more cluster.max_nodes.\n"
+	}
+	for _, point := range f.Points {
+		fmt.Fprintf(table, "x%g\t", point.Factor)
+		for _, policy := range []string{Learned, HPATuned, Predictive} {
+			fmt.Fprintf(table, "%.0f\t%.3f%%\t", point.Policies[policy].NodeHours, 100*violation(point.Policies[policy]))
+		}
+		fmt.Fprintf(table, "  %s\n", point.File)
+		if point.File == f.Recommended {
+			outcome := map[bool]string{true: "meets it on the test rows too", false: "misses it on the test rows"}[*point.Policies[Learned].MeetsObjective]
+			advice = fmt.Sprintf("%s is the leanest that met the objective on the earlier rows, and %s.\nTo keep its prices: --set reward.throughput=%g", point.File, outcome, point.Reward.Throughput)
+			if point.Reward.SlowRow > 0 {
+				advice += fmt.Sprintf(" --set reward.slow_row=%g", point.Reward.SlowRow)
+			}
+			advice += "\n"
+		}
+	}
+	_ = table.Flush() // a builder cannot fail
+	return text.String() + "\n" + advice
+}

@@ -1,0 +1,186 @@
+package scaling
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// fingerprint hashes the bits of every feature and value over a trace.
+func fingerprint(s *Scaler, observations []Observation) string {
+	hash := sha256.New()
+	for _, o := range observations {
+		decision := s.Decide(o.Time, o)
+		fmt.Fprint(hash, decision.Nodes, decision.Reason)
+		if decision.Reason == ReasonLearned {
+			_ = binary.Write(hash, binary.LittleEndian, slices.Concat(s.inputs, s.values))
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}
+
+// The hash pins each feature's formula, which released policies rely on.
+// make test-portable runs this on amd64, arm64, arm and wasm.
+func TestEveryProcessorDecidesAlike(t *testing.T) {
+	if got, want := fingerprint(fullPolicy(16).NewScaler(), trace(5000)), "a5e9672ec696ae33"; got != want {
+		t.Errorf("the decisions hash to %s, want %s", got, want)
+	}
+}
+
+func TestGoroutinesShareAPolicy(t *testing.T) {
+	p, observations := fullPolicy(16), trace(600)
+	prints := make([]string, 8)
+	var group sync.WaitGroup
+	for i := range prints {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			prints[i] = fingerprint(p.NewScaler(), observations)
+		}()
+	}
+	group.Wait()
+	if len(slices.Compact(prints)) != 1 {
+		t.Errorf("the goroutines decided differently: %v", prints)
+	}
+}
+
+func TestDecideDoesNotAllocate(t *testing.T) {
+	s, observations := fullPolicy(16).NewScaler(), trace(3000)
+	observations[50].Load, observations[60].Load = math.NaN(), 1e9
+	next := 0
+	if allocations := testing.AllocsPerRun(1, func() {
+		for _, o := range observations[next:][:len(observations)/2] {
+			s.Decide(o.Time, o)
+		}
+		next += len(observations) / 2
+	}); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestRestoredHistoryGivesTheSameBits(t *testing.T) {
+	p, observations := fullPolicy(16), trace(20000)
+	for _, saved := range []int{0, 100, 19000} { // the last is after the ring has wrapped
+		first, second := p.NewScaler(), p.NewScaler()
+		fingerprint(first, observations[:saved])
+		if err := second.RestoreHistory(must(first.SaveHistory())); err != nil {
+			t.Fatal(err)
+		}
+		if rest := observations[saved:][:600]; fingerprint(first, rest) != fingerprint(second, rest) {
+			t.Errorf("saved after %d observations, the restored scaler differs", saved)
+		}
+	}
+}
+
+func TestHistorySurvivesAChangeOfPolicy(t *testing.T) {
+	spec := testSpec()
+	spec.CooldownSteps = 5
+	old := shrinker(spec).NewScaler()
+	decide(old, 0, 12, 100)
+	decide(old, 1, 10, 100)
+	spec.Metrics = []Metric{{Name: "new", Covered: Range{0, 1}}}
+	changed := shrinker(spec).NewScaler()
+	if err := changed.RestoreHistory(must(old.SaveHistory())); err != nil {
+		t.Fatal(err)
+	}
+	for data, cause := range map[string]string{
+		`{"format":"tideline-history","version":1,"observ`:                "damaged",
+		`{"format":"tideline-history","version":2}`:                       "version 2",
+		`{"format":"tideline-history","version":1,"observations":[null]}`: "observation 0: the load is missing",
+	} {
+		if err := changed.RestoreHistory([]byte(data)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want an error with %q", err, cause)
+		}
+	}
+	expect(t, changed.Decide(at(2), Observation{Time: at(2), Load: 100, Nodes: 10, Metrics: map[string]float64{"new": 1}}), 10, ReasonCooldown)
+}
+
+func TestRewindAndRepeatsLeaveNoTrace(t *testing.T) {
+	p, observations := fullPolicy(16), trace(3000)
+	plain, restless := p.NewScaler(), p.NewScaler()
+	for _, o := range observations[:2500] {
+		plain.Decide(o.Time, o)
+		early := o
+		early.Time, early.Load, early.Nodes = o.Time.Add(-time.Second), 1, 3
+		restless.Decide(early.Time, early)
+		restless.Decide(o.Time, o)
+		early.Time = o.Time.Add(3 * testStep)
+		restless.Decide(early.Time, early)
+		restless.Rewind(o.Time)
+	}
+	if fingerprint(plain, observations[2500:]) != fingerprint(restless, observations[2500:]) {
+		t.Error("the scalers differ")
+	}
+}
+
+func TestShortGapRepeatsTheLoadAndLongOneStartsAfresh(t *testing.T) {
+	spec := testSpec()
+	spec.Forecast = &Forecast{Lead: 1, Floor: 50}
+	p := must(New(spec, []string{"mean_8", "movement_8"}, nil))
+	inputs := func(loads map[int]float64) []float32 {
+		s := p.NewScaler()
+		for step := range 10 {
+			if load, seen := loads[step]; seen {
+				decide(s, step, 8, load)
+			}
+		}
+		inputs, _ := s.State()
+		return inputs
+	}
+	if got, want := inputs(map[int]float64{5: 500, 9: 300}), inputs(map[int]float64{5: 500, 6: 500, 7: 500, 8: 500, 9: 300}); !slices.Equal(got, want) || got[0] <= 0 {
+		t.Errorf("over a short gap: %v, want %v", got, want)
+	}
+	if got := inputs(map[int]float64{4: 500, 9: 300}); !slices.Equal(got, []float32{0, 0}) {
+		t.Errorf("after a long gap: %v", got)
+	}
+}
+
+func TestArithmeticIsAccurate(t *testing.T) {
+	for x := 0.0; x < 70; x += 0.013 {
+		if math.Abs(exp(x)/math.Exp(x)-1) > 1e-6 || math.Abs(log(math.Exp(x))-x) > 1e-7 {
+			t.Fatalf("at %v: exp gives %v, and log of e^x gives %v", x, exp(x), log(math.Exp(x)))
+		}
+	}
+}
+
+// BenchmarkDecide times a whole decision with four weeks of history, every feature and a 64-64 network.
+func BenchmarkDecide(b *testing.B) {
+	s, observations := fullPolicy(64, 64).NewScaler(), trace(9000)
+	fingerprint(s, observations)
+	now := observations[len(observations)-1].Time
+	b.ReportAllocs()
+	b.ResetTimer()
+	for i := range b.N {
+		o := observations[i%len(observations)]
+		now = now.Add(testStep)
+		o.Time, o.Resizing = now, false
+		if decision := s.Decide(now, o); decision.Reason != ReasonLearned {
+			b.Fatal(decision)
+		}
+	}
+}
+
+func TestDailyCycleFollowsTheLocalClock(t *testing.T) {
+	const perDay, hour, change = 288, 12, 3 * 288
+	spec := testSpec()
+	spec.Zone = []Offset{{0, 0}, {at(change).Unix(), 3600}}
+	spec.Forecast = &Forecast{Lead: 1, Floor: 50, Days: 14}
+	s := must(New(spec, nil, nil)).NewScaler()
+	// The load jumps at nine by the local clock, which is an hour earlier once the clocks have gone forward.
+	for step := range change + 8*hour {
+		load := 100.0
+		if step < change && step%perDay == 9*hour {
+			load = 1000
+		}
+		decide(s, step, 8, load)
+	}
+	if got, want := s.forecast().peaks[0][0], math.Log(21.0/3); math.Abs(got-want) > 1e-3 {
+		t.Errorf("the usual rise in the next step is %v, want %v", got, want)
+	}
+}

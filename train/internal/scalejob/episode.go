@@ -1,0 +1,106 @@
+package scalejob
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tideline/tideline/internal/simulate"
+)
+
+const (
+	episodeRows = 400
+	// The shares of episodes that start with no history, and with a part of it.
+	coldChance, youngChance = 0.2, 0.2
+	// jumpChance is that of setting the cluster to another size before a choice,
+	// and anywhereChance that of this size being unrelated to the load.
+	jumpChance, anywhereChance = 0.04, 0.04
+)
+
+// episode is the stretch of the trace that a walker is on.
+type episode struct {
+	segment           simulate.Window
+	firstRow, lastRow int
+	// floor is the least cost of each row. Taking it off the rewards changes
+	// no choice, and spares the network from predicting the bill itself.
+	floor []float64
+}
+
+// beginEpisode starts the walk anew. The paper's walk goes through the trace as it is, from
+// its start. A free one takes any stretch, at any scale, with any length of history.
+func (w *walker) beginEpisode() {
+	w.scaler = w.observer.NewScaler()
+	if !w.free {
+		next := slices.IndexFunc(w.segments, func(s simulate.Window) bool { return s.From > w.lastRow })
+		segment := w.segments[max(next, 0)]
+		w.episode, w.place = episode{segment, segment.From, segment.To - 1, w.floor[:0]}, place{segment.From, w.spec.InitialNodes}
+		w.see(w.row, simulate.Steady(w.nodes))
+		return
+	}
+	// Episodes may hang over a segment's ends, so that every row is as likely as another.
+	var segment simulate.Window
+	starts := func(s simulate.Window) int { return s.To - s.From + episodeRows - 1 }
+	all := 0
+	for _, s := range w.segments {
+		if all += starts(s); w.random.IntN(all) < starts(s) {
+			segment = s
+		}
+	}
+	start := segment.From - episodeRows + 1 + w.random.IntN(starts(segment))
+	w.row = max(start, segment.From)
+	w.episode = episode{segment, w.row, min(start+episodeRows, segment.To) - 1, w.floor[:0]}
+	w.world.Scale = math.Pow(w.scaleRange, 2*w.random.Float64()-1)
+
+	history := w.memory
+	if chance := w.random.Float64(); chance < coldChance {
+		history = 0
+	} else if chance < coldChance+youngChance {
+		history = w.random.IntN(w.memory)
+	}
+	for _, o := range w.signal[w.world.RunStart(w.row, history):w.row] {
+		o.Load *= w.world.Scale
+		_ = w.scaler.Observe(o) // the rows are valid and in order
+	}
+	w.jump()
+}
+
+// jump sets the cluster to another size, mostly near what the load needs. Demand does not
+// depend on the size, so this is as true a state as any, and shows the way back from a bad one.
+func (w *walker) jump() {
+	headroom := math.Exp(0.1 + 0.2*w.random.NormFloat64())
+	nodes := sizeFor(&w.world, w.row, headroom) + w.spec.MultipleOf*(w.random.IntN(3)-1)
+	if w.random.Float64() < anywhereChance {
+		nodes = w.spec.MinNodes + w.random.IntN(w.spec.MaxNodes-w.spec.MinNodes+1)
+	}
+	w.nodes = w.spec.Nearest(nodes)
+	w.see(w.row, simulate.Steady(w.nodes))
+}
+
+func (w *walker) floorAt(row int) float64 {
+	for len(w.floor) <= row-w.firstRow {
+		w.floor = append(w.floor, leastCost(&w.world, w.firstRow+len(w.floor)))
+	}
+	return w.floor[row-w.firstRow]
+}
+
+// leastCost returns a row's cost at the best size for it alone, descending from the size that just carries its load.
+func leastCost(world *simulate.World, row int) float64 {
+	nodes := sizeFor(world, row, 1)
+	least := world.Serve(row, simulate.Steady(nodes)).Cost
+	for _, by := range []int{-world.Spec.MultipleOf, world.Spec.MultipleOf} {
+		for ; world.Spec.Allows(nodes + by); nodes += by {
+			cost := world.Serve(row, simulate.Steady(nodes+by)).Cost
+			if cost >= least {
+				break
+			}
+			least = cost
+		}
+	}
+	return least
+}
+
+// sizeFor returns the least allowed size that carries a row's load times a headroom, or else the largest.
+func sizeFor(world *simulate.World, row int, headroom float64) int {
+	spec, load := &world.Spec, headroom*world.Scale*world.Rows[row].Load
+	return spec.Nearest(sort.Search(spec.MaxNodes, func(nodes int) bool { return world.Capacity(row, nodes) >= load }))
+}

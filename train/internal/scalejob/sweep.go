@@ -1,0 +1,71 @@
+package scalejob
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/rival"
+	"github.com/tideline/tideline/internal/scorecard"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Sweep learns a policy for each multiple of the price of a violation, all as one population.
+func Sweep(ctx context.Context, run task.Run, factors []float64) (*task.Result, error) {
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	objective := p.job.Objective
+	worlds := make([]*simulate.World, len(factors))
+	for i, factor := range factors {
+		world := p.world
+		if objective.LatencyMS > 0 {
+			// Without a price of its own, a slow row starts at that of the initial cluster.
+			world.Prices.SlowRow = factor * cmp.Or(world.Prices.SlowRow, world.Prices.Nodes*float64(world.Spec.InitialNodes))
+		}
+		if objective.LatencyMS == 0 || objective.UnservedShare > 0 {
+			world.Prices.Throughput *= factor
+		}
+		worlds[i] = &world
+	}
+	choices, err := p.learnPolicies(ctx, worlds...)
+	if err != nil {
+		return nil, err
+	}
+
+	result := &task.Result{}
+	frontier := &scorecard.Frontier{Name: p.job.Name, Test: p.describeTest(), Objective: objective, Warnings: p.Log.Warnings()}
+	for i, c := range choices {
+		world, settings := worlds[i], *p.job
+		settings.Reward = world.Prices
+		data, file, err := p.freeze(c.policy, &settings)
+		if err != nil {
+			return nil, err
+		}
+		loaded, err := scaling.FromFile(file)
+		if err != nil {
+			return nil, err
+		}
+		score := func(window simulate.Window, contender simulate.Contender) scorecard.Score {
+			return scorecard.NewScore(world, objective, world.Run(window, contender, nil))
+		}
+		point := scorecard.Point{
+			Factor: factors[i], Reward: world.Prices, File: fmt.Sprintf("policy-x%g.safetensors", factors[i]), Kind: kind(file),
+			Earlier: score(p.earlier, simulate.Running(loaded)),
+			Policies: map[string]scorecard.Score{
+				scorecard.Learned:    score(p.test, simulate.Running(loaded)),
+				scorecard.HPATuned:   score(p.test, rival.ByRule(world, c.rules.hpa, nil).Contender),
+				scorecard.Predictive: score(p.test, rival.ByRule(world, c.rules.predictive, c.rules.forecast).Contender),
+			},
+		}
+		frontier.Points, result.Files = append(frontier.Points, point), append(result.Files, output.Bytes(point.File, data))
+	}
+	frontier.Recommend()
+	result.Summary = frontier.String()
+	result.Files = append(result.Files, output.JSON("sweep.json", frontier), output.File{Name: "frontier.svg", Write: frontier.WriteSVG})
+	return result, nil
+}
