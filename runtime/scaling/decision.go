@@ -63,7 +63,6 @@ var (
 	mustNotShrink = &cause{ReasonSaturated, "Holding: a saturated cluster is never shrunk."}
 	offLimits     = &cause{ReasonLimit, "The size is outside the policy's limits or racks, so it goes to the nearest allowed."}
 	missingLoad   = &cause{ReasonMissing, "Holding: the load is missing."}
-	missingMetric = &cause{ReasonMissing, "Holding: a metric that the policy needs is missing."}
 	missingNodes  = &cause{ReasonMissing, "Holding: the cluster's size is missing."}
 	invalidValue  = &cause{ReasonInvalid, "Holding: a metric is negative or infinite."}
 	invalidTime   = &cause{ReasonInvalid, "Holding: the observation's time is in the future or out of range."}

@@ -54,7 +54,7 @@ func (s *Scaler) checkValues(o *Observation) *cause {
 		value, present := o.Metrics[metric.Name]
 		switch {
 		case !present || math.IsNaN(value):
-			return missingMetric
+			return &s.policy.missing[i]
 		case math.IsInf(value, 0) || value < 0 && metric.Covered.Min >= 0:
 			return invalidValue
 		}

@@ -22,6 +22,7 @@ type Policy struct {
 	features []string
 	picks    []int // each feature's place among a Scaler's values
 	network  *policy.Network
+	missing  []cause // for each of the spec's metrics
 }
 
 // Load reads a policy file, checks it and replays its samples.
@@ -77,7 +78,11 @@ func New(spec Spec, features []string, network *policy.Network) (*Policy, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Policy{spec.clone(), slices.Clone(features), picks, network}, nil
+	p := &Policy{spec: spec.clone(), features: slices.Clone(features), picks: picks, network: network}
+	for _, metric := range spec.Metrics {
+		p.missing = append(p.missing, cause{ReasonMissing, fmt.Sprintf("Holding: the metric %q is missing.", metric.Name)})
+	}
+	return p, nil
 }
 
 // Spec returns a copy of the policy's settings.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -142,33 +143,31 @@ func (p *problem) readRecordings() (all []cluster.Recording, err error) {
 	return all, nil
 }
 
-// describeMetrics settles which columns a policy needs besides the load, and their effect on capacity.
+// describeMetrics settles each row's capacity, and which columns a policy needs besides the load.
+// It needs only those that the job names: a fitted effect of the read share acts on the
+// cluster in any case, but must not make production supply a metric unasked.
 func (p *problem) describeMetrics() error {
-	effects := map[string]scaling.Curve{}
-	for name, points := range p.job.Cluster.CapacityEffects {
-		effects[name] = points
-	}
-	rows := p.world.Rows
-	if _, known := rows[0].Metrics[dataset.ReadShare]; known && len(p.world.Model.ReadShareEffect) > 0 {
-		effects[dataset.ReadShare] = p.world.Model.ReadShareEffect
-	}
-	spec := &p.world.Spec
+	rows, spec := p.world.Rows, &p.world.Spec
+	var all []scaling.Metric
 	for _, name := range slices.Sorted(maps.Keys(rows[0].Metrics)) {
-		if effects[name] == nil && !slices.Contains(p.job.Demand.Features, name) {
-			continue
+		effect, stated := p.job.Cluster.CapacityEffects[name]
+		metric := scaling.Metric{Name: name, Effect: effect, Covered: scaling.Range{Min: math.Inf(1), Max: math.Inf(-1)}}
+		if name == dataset.ReadShare && !stated {
+			metric.Effect = p.world.Model.ReadShareEffect
 		}
-		covered := scaling.Range{Min: rows[0].Metrics[name], Max: rows[0].Metrics[name]}
 		for _, row := range rows[:p.earlier.To] {
-			covered = scaling.Range{Min: min(covered.Min, row.Metrics[name]), Max: max(covered.Max, row.Metrics[name])}
+			metric.Covered = scaling.Range{Min: min(metric.Covered.Min, row.Metrics[name]), Max: max(metric.Covered.Max, row.Metrics[name])}
 		}
-		spec.Metrics = append(spec.Metrics, scaling.Metric{Name: name, Covered: covered, Effect: effects[name]})
+		if all = append(all, metric); stated || slices.Contains(p.job.Demand.Features, name) {
+			spec.Metrics = append(spec.Metrics, metric)
+		}
 	}
-	values := make([]float64, len(spec.Metrics))
+	values := make([]float64, len(all))
 	for i := range rows {
-		for j, metric := range spec.Metrics {
+		for j, metric := range all {
 			values[j] = rows[i].Metrics[metric.Name]
 		}
-		rows[i].Factor = scaling.CapacityFactor(spec.Metrics, values)
+		rows[i].Factor = scaling.CapacityFactor(all, values)
 	}
 	// From here on a spec made from this one is taken to be valid.
 	spec.Rule.Target = 1

@@ -62,7 +62,12 @@ func (p *problem) samples(chosen *scaling.Policy) (observations []scaling.Observ
 	w.Run(simulate.Window{From: max(p.earlier.To-maxHistory, 0), To: p.earlier.To}, simulate.Running(chosen), func(step *simulate.Step) {
 		for _, ago := range []time.Duration{0, 24 * time.Hour, 7 * 24 * time.Hour} {
 			if before := last.Add(-ago).Sub(step.Seen.Time); before >= 0 && before < stretch*w.Spec.Step && (ago == 0 || p.job.Demand.Seasonal) {
-				observations = append(observations, step.Seen)
+				o := step.Seen
+				o.Metrics = map[string]float64{}
+				for _, metric := range w.Spec.Metrics {
+					o.Metrics[metric.Name] = step.Seen.Metrics[metric.Name]
+				}
+				observations = append(observations, o)
 				break
 			}
 		}
