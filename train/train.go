@@ -120,11 +120,11 @@ func (o Options) device(log *progress.Log) (torch.Device, error) {
 	case name != "auto" && name != "cuda":
 		return torch.CPU, fault.Input("the device is %q; it must be auto, cpu or cuda", name)
 	case torch.HasCUDA():
-		log.Say("device: cuda")
+		log.SayOnStart("device: cuda")
 		return torch.CUDA, nil
 	case name == "cuda":
 		return torch.CPU, fault.Input("cannot train on cuda: %s", noGPU)
 	}
-	log.Say("device: cpu (%s)", noGPU)
+	log.SayOnStart("device: cpu (" + noGPU + ")")
 	return torch.CPU, nil
 }

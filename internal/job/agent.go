@@ -34,7 +34,7 @@ func agentPreset(name string) Agent {
 	agent := Agent{
 		Preset: "default", Algorithm: "double-dqn", Exploration: "free", Inputs: "engineered",
 		Hidden: []int{64, 64}, Optimiser: "adam", LearningRate: 0.005,
-		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 20_000, TargetEvery: 50, Members: 2, Export: "best",
+		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 12_000, TargetEvery: 50, Members: 2, Export: "best",
 	}
 	switch strings.ToLower(name) {
 	case "quick":

@@ -18,6 +18,7 @@ type Log struct {
 	out      io.Writer
 	terminal bool
 	warnings []string
+	held     string
 }
 
 // New returns a log on out, which may be nil for silence.
@@ -35,6 +36,9 @@ func (l *Log) Say(format string, args ...any) {
 	defer l.mutex.Unlock()
 	fmt.Fprintf(l.out, format+"\n", args...)
 }
+
+// SayOnStart holds a line back until the first task starts, so that bad input gets its error alone.
+func (l *Log) SayOnStart(line string) { l.held = line }
 
 // Warn writes one line, and keeps it for the scorecard.
 func (l *Log) Warn(format string, args ...any) {
@@ -62,6 +66,10 @@ type Task struct {
 
 // Start begins a task of total steps. Call Close when it ends, well or badly.
 func (l *Log) Start(name string, total int) *Task {
+	if l.held != "" {
+		l.Say("%s", l.held)
+		l.held = ""
+	}
 	task := &Task{log: l, name: name, total: max(total, 1), began: time.Now()}
 	if l.terminal {
 		task.bar = progressbar.NewOptions(task.total,

@@ -138,16 +138,13 @@ func (p *problem) bridge(metrics *dataset.Metrics, loads []float64, scale float6
 			return p.Document.Errorf("the trace spans more than %d steps; choose a longer demand.step", dataset.MaxSteps)
 		}
 	}
-	p.world.Rows = rows
+	p.world.Rows, p.bridged = rows, bridged
 	if splits > 0 {
 		p.Log.Warn("gaps of more than %v (demand.max_gap) split the trace into %d parts; in each, every policy starts afresh",
 			demand.Step*job.Duration(p.world.Spec.MaxGapSteps), splits+1)
 	}
 	if 10*bridged > len(rows) {
 		p.Log.Warn("%.0f%% of the rows only repeat the row before a gap; is demand.step shorter than the table's own?", 100*float64(bridged)/float64(len(rows)))
-	}
-	if len(rows) > 0 {
-		p.Log.Say("demand: %d rows of %v from %s, %d of them bridging gaps", len(rows), demand.Step, stamp(rows[0].Time), bridged)
 	}
 	return nil
 }

@@ -35,6 +35,7 @@ type problem struct {
 	earlier, test simulate.Window
 	// validation is the last quarter of the earlier rows.
 	validation simulate.Window
+	bridged    int // rows that repeat the one before a gap
 	hashes     map[string]string
 }
 
@@ -59,6 +60,7 @@ func load(run task.Run) (*problem, error) {
 			return nil, err
 		}
 	}
+	run.Log.Say("demand: %d rows of %v from %s, %d of them bridging gaps", len(p.world.Rows), d.Step, stamp(p.world.Rows[0].Time), p.bridged)
 	p.warnOfOverload()
 	return p, nil
 }
