@@ -1,0 +1,85 @@
+package placement_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+// tree builds switches with the given fan-outs over copies of a machine. A
+// switch's uplink is half the sum of its children's. Ids read like "n.1.0".
+func tree(machine placement.Node, fanOuts ...int) []placement.Node {
+	nodes := []placement.Node{{ID: "n"}}
+	var grow func(parent string, fanOuts []int)
+	grow = func(parent string, fanOuts []int) {
+		for i := range fanOuts[0] {
+			node := machine
+			if len(fanOuts) > 1 {
+				node = placement.Node{Uplink: machine.Uplink}
+				for _, fanOut := range fanOuts[1:] {
+					node.Uplink *= float64(fanOut) / 2
+				}
+			}
+			node.ID, node.Parent = fmt.Sprint(parent, ".", i), parent
+			if nodes = append(nodes, node); len(fanOuts) > 1 {
+				grow(node.ID, fanOuts[1:])
+			}
+		}
+	}
+	grow("n", fanOuts)
+	return nodes
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func read(document string) *placement.Instance {
+	return must(placement.ReadInstance(strings.NewReader(document)))
+}
+
+func simple(id string, vms int, bandwidth float64) placement.Tenant {
+	return placement.Tenant{ID: id, Groups: []placement.Group{{VMs: vms, Bandwidth: bandwidth}}}
+}
+
+func apply(tb testing.TB, dc *placement.DataCenter, method placement.Method, request placement.Request) *placement.Plan {
+	tb.Helper()
+	plan := must(dc.Plan(method, request))
+	if err := dc.Apply(plan); err != nil {
+		tb.Fatal(err)
+	}
+	return plan
+}
+
+// arbitraryPolicy has the trainer's default shape, and weights that mean nothing.
+func arbitraryPolicy(search placement.Search) *placement.Policy {
+	widths := []int{len(placement.FeatureNames()), 32, 32, 1}
+	var layers []policy.Layer
+	for l, outputs := range widths[1:] {
+		layer := policy.Layer{Weights: make([]float32, widths[l]*outputs), Bias: make([]float32, outputs)}
+		for i := range layer.Weights {
+			layer.Weights[i] = float32((i*37+l*11)%19-9) / 16
+		}
+		layers = append(layers, layer)
+	}
+	scale := make([]float32, widths[0])
+	for i := range scale {
+		scale[i] = 1
+	}
+	return must(placement.NewPolicy(must(policy.NewNetwork(make([]float32, widths[0]), scale, layers)), search))
+}
+
+func eachMethod(t *testing.T, test func(*testing.T, placement.Method)) {
+	for name, method := range map[string]placement.Method{
+		"mfip": placement.MFIP(), "greedy": placement.Search{}, "policy": arbitraryPolicy(placement.Search{}),
+		"paper": arbitraryPolicy(placement.Search{StartWithMFIP: true, PaperMoves: true}),
+	} {
+		t.Run(name, func(t *testing.T) { test(t, method) })
+	}
+}

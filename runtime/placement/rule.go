@@ -1,0 +1,63 @@
+package placement
+
+// Rule is a method of the caller's own. It is called for one tenant at a time,
+// and the tenant is rejected unless it starts every waiting VM. It never migrates.
+type Rule func(*Arrival)
+
+// Arrival is a tenant's new VMs, for a [Rule] to place. It is valid only during the call.
+type Arrival struct {
+	draft *draft
+	order *order
+	mark  int
+	left  []int
+}
+
+// Waiting lists the tenant's groups, with VMs set to the number still to start.
+func (a *Arrival) Waiting() []Group {
+	groups := make([]Group, len(a.left))
+	for g, left := range a.left {
+		groups[g] = a.order.tenant.groups[g].describe()
+		groups[g].VMs = left
+	}
+	return groups
+}
+
+// Nodes is the number of switches and machines.
+func (a *Arrival) Nodes() int { return a.draft.Nodes() }
+
+// Usage is like [DataCenter.Usage], and counts the VMs started so far.
+func (a *Arrival) Usage(number int) Usage { return a.draft.Usage(number) }
+
+// Start puts waiting VMs of a group on the machine with that number. It reports
+// false, and does nothing, if a capacity, limit or filter forbids it.
+func (a *Arrival) Start(group, machine, vms int) bool {
+	if group < 0 || group >= len(a.left) || vms > a.left[group] || machine < 0 || machine >= a.Nodes() ||
+		!a.draft.start(a.order.tenant, group, machine, vms) {
+		return false
+	}
+	a.left[group] -= vms
+	return true
+}
+
+// Reset takes back every Start.
+func (a *Arrival) Reset() {
+	a.draft.rollBack(a.mark)
+	a.left = append(a.left[:0], a.order.waiting...)
+}
+
+func (rule Rule) admit(d *draft, orders []*order) {
+	for _, o := range orders {
+		arrival := &Arrival{draft: d, order: o, mark: d.mark()}
+		arrival.Reset()
+		rule(arrival)
+		for _, left := range arrival.left {
+			if left > 0 {
+				arrival.Reset()
+				d.reject(o)
+				break
+			}
+		}
+	}
+}
+
+func (Rule) improve(*draft) {}
