@@ -6,6 +6,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
+      ignore-rules: [center] # as in the job key datacenter
   exclusions:
     presets: [std-error-handling]
 formatters:
