@@ -1,0 +1,149 @@
+// Package schedulers holds the placement rules that operators run today, as rivals for a policy.
+//
+// Each one is held to the same capacities as the policy, links included: it
+// passes over a machine where a VM does not fit, and does not give up there.
+package schedulers
+
+import (
+	"cmp"
+	"container/heap"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tideline/tideline/runtime/placement"
+)
+
+// LeastAllocated is kube-scheduler's default score: each VM goes to the machine
+// with the highest mean free share of cores and memory once it is there.
+func LeastAllocated() placement.Rule {
+	return byScore(func(machine placement.Usage, vm placement.Group) float64 { return -allocated(machine, vm) })
+}
+
+// BestFit is kube-scheduler's MostAllocated score, the opposite of LeastAllocated.
+func BestFit() placement.Rule { return byScore(allocated) }
+
+func allocated(machine placement.Usage, vm placement.Group) float64 {
+	share := (machine.UsedCores + vm.Cores) / machine.Cores
+	if machine.MemoryGB > 0 {
+		share = (share + (machine.UsedMemoryGB+vm.MemoryGB)/machine.MemoryGB) / 2
+	}
+	return share
+}
+
+// Random gives each VM to a machine drawn evenly from those where it fits.
+func Random(seed uint64) placement.Rule {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var machines []int
+	return func(a *placement.Arrival) {
+		machines = machinesOf(a, machines)
+		for g, group := range a.Waiting() {
+			// A machine that refuses one VM will refuse the rest: it is swapped past the open ones.
+			for open := len(machines); group.VMs > 0 && open > 0; {
+				if i := random.IntN(open); a.Start(g, machines[i], 1) {
+					group.VMs--
+				} else {
+					open--
+					machines[i], machines[open] = machines[open], machines[i]
+				}
+			}
+		}
+	}
+}
+
+// Equal deals VMs to the machines in turn, carrying on from one tenant to the next.
+func Equal() placement.Rule {
+	var machines []int
+	turn := 0
+	return func(a *placement.Arrival) {
+		machines = machinesOf(a, machines)
+		for g, group := range a.Waiting() {
+			for refusals := 0; group.VMs > 0 && refusals < len(machines); turn++ {
+				if refusals++; a.Start(g, machines[turn%len(machines)], 1) {
+					group.VMs, refusals = group.VMs-1, 0
+				}
+			}
+		}
+	}
+}
+
+// machinesOf lists the machines with cores, unless they are known from an earlier call.
+func machinesOf(a *placement.Arrival, known []int) []int {
+	if known != nil {
+		return known
+	}
+	for n := range a.Nodes() {
+		if a.Usage(n).Cores > 0 {
+			known = append(known, n)
+		}
+	}
+	return known
+}
+
+// byScore gives each VM, largest first, to the machine with the highest score that takes it.
+func byScore(score func(placement.Usage, placement.Group) float64) placement.Rule {
+	var best scored
+	return func(a *placement.Arrival) {
+		groups := a.Waiting()
+		for _, g := range largestFirst(groups) {
+			best = best[:0]
+			for n := range a.Nodes() {
+				if machine := a.Usage(n); slots(machine, groups[g]) > 0 {
+					best = append(best, scoredMachine{n, score(machine, groups[g])})
+				}
+			}
+			heap.Init(&best)
+			for left := groups[g].VMs; left > 0; {
+				if len(best) == 0 {
+					return
+				}
+				if machine := best[0].number; a.Start(g, machine, 1) {
+					left--
+					best[0].score = score(a.Usage(machine), groups[g])
+					heap.Fix(&best, 0)
+				} else {
+					heap.Pop(&best)
+				}
+			}
+		}
+	}
+}
+
+func largestFirst(groups []placement.Group) []int {
+	var order []int
+	for g, group := range groups {
+		if group.VMs > 0 {
+			order = append(order, g)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(groups[b].Cores, groups[a].Cores) })
+	return order
+}
+
+// slots estimates how many waiting VMs fit a machine; Start has the last word.
+func slots(machine placement.Usage, vm placement.Group) int {
+	fit := (machine.Cores - machine.UsedCores) / vm.Cores
+	if machine.MemoryGB > 0 && vm.MemoryGB > 0 {
+		fit = min(fit, (machine.MemoryGB-machine.UsedMemoryGB)/vm.MemoryGB)
+	}
+	return int(min(fit+1e-9, float64(vm.VMs)))
+}
+
+type scoredMachine struct {
+	number int
+	score  float64
+}
+
+// scored is a heap with the highest score, then the first machine, in front.
+type scored []scoredMachine
+
+func (s scored) Len() int      { return len(s) }
+func (s scored) Swap(i, j int) { s[i], s[j] = s[j], s[i] }
+func (s scored) Less(i, j int) bool {
+	return s[i].score > s[j].score || s[i].score == s[j].score && s[i].number < s[j].number
+}
+func (s *scored) Push(entry any) { *s = append(*s, entry.(scoredMachine)) }
+func (s *scored) Pop() any {
+	last := (*s)[len(*s)-1]
+	*s = (*s)[:len(*s)-1]
+	return last
+}

@@ -1,0 +1,64 @@
+// Package tenancy replays a trace of tenants on a data center, and scores a placement method on it.
+package tenancy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tideline/tideline/dataset"
+)
+
+// Trace is VMs in order of their start.
+type Trace []dataset.VM
+
+// NewTrace sorts the VMs in place. It drops those that end as they start, which never hold anything.
+func NewTrace(vms []dataset.VM) Trace {
+	vms = slices.DeleteFunc(vms, func(vm dataset.VM) bool { return vm.End == vm.Start })
+	slices.SortStableFunc(vms, func(a, b dataset.VM) int { return cmp.Compare(a.Start, b.Start) })
+	return vms
+}
+
+// First is the time of the first arrival. The trace must not be empty.
+func (t Trace) First() int64 { return t[0].Start }
+
+// Last is the time of the last arrival. The trace must not be empty.
+func (t Trace) Last() int64 { return t[len(t)-1].Start }
+
+// Window is the trace as it was known just before until, starting with the VMs
+// that run at from. Those arrive at from, so a replay need not start any earlier.
+func (t Trace) Window(from, until int64) Trace {
+	var window Trace
+	for _, vm := range t {
+		if vm.Start < until && vm.End > from {
+			vm.Start = max(vm.Start, from)
+			if vm.End >= until {
+				vm.End = dataset.StillRunning
+			}
+			window = append(window, vm)
+		}
+	}
+	return window
+}
+
+// MeanCores is the time-weighted mean of the cores asked for, from a time to the last arrival.
+func (t Trace) MeanCores(from int64) float64 {
+	var coreTime float64
+	for _, vm := range t {
+		coreTime += vm.Cores * float64(max(min(vm.End, t.Last())-max(vm.Start, from), 0))
+	}
+	return coreTime / float64(t.Last()-from)
+}
+
+// ByTenant splits indexes into the trace by tenant, in order of first appearance.
+func (t Trace) ByTenant(indexes []int) [][]int {
+	var batches [][]int
+	position := map[string]int{}
+	for _, i := range indexes {
+		at, seen := position[t[i].Tenant]
+		if !seen {
+			at, position[t[i].Tenant], batches = len(batches), len(batches), append(batches, nil)
+		}
+		batches[at] = append(batches[at], i)
+	}
+	return batches
+}
