@@ -1,0 +1,131 @@
+// Package placejob runs placement jobs: the DU-DRL of the DUES paper, with one
+// network that scores the runtime's candidates in place of a network for each instance.
+package placejob
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/tenancy"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// problem is a job with its data read and checked.
+type problem struct {
+	task.Run
+	job      *job.Placement
+	setting  tenancy.Setting
+	trace    tenancy.Trace
+	testFrom int64
+}
+
+func load(run task.Run) (*problem, error) {
+	settings, err := run.Document.Placement()
+	if err != nil {
+		return nil, err
+	}
+	p := &problem{Run: run, job: settings, setting: tenancy.Setting{
+		Nodes: settings.DataCenter.Nodes(), Weights: settings.DataCenter.Weights, MigrationsPerVM: settings.MigrationsPerVM,
+		RebalanceEvery: time.Duration(settings.RebalanceEvery), MigrationsPerPlan: settings.MigrationsPerPlan,
+	}}
+	if path := settings.DataCenter.Path; path != "" {
+		if err := p.readTree(p.Document.Resolve(path)); err != nil {
+			return nil, fault.Input("%w", err)
+		}
+	}
+	if _, err := placement.NewDataCenter(p.setting.Nodes, p.setting.Weights); err != nil {
+		return nil, p.Document.Errorf("datacenter: %w", err)
+	}
+	if err := p.readTrace(); err != nil {
+		return nil, err
+	}
+	return p, p.split()
+}
+
+func (p *problem) readTree(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	instance, err := placement.ReadInstance(file)
+	if err != nil {
+		return fault.Input("%s: %w", path, err)
+	}
+	if len(instance.Tenants) > 0 {
+		p.Log.Warn("the tenants in %s are left out: a replay starts empty", p.job.DataCenter.Path)
+	}
+	weights := &p.setting.Weights
+	p.setting.Nodes = instance.Nodes
+	weights.Machine, weights.Link = cmp.Or(weights.Machine, instance.Weights.Machine), cmp.Or(weights.Link, instance.Weights.Link)
+	return nil
+}
+
+func (p *problem) readTrace() error {
+	tenants := p.job.Tenants
+	vms, err := dataset.Source{Path: p.Document.Resolve(tenants.Path), Rename: tenants.Columns}.Tenants()
+	if err != nil {
+		return fault.Input("%w", err)
+	}
+	silent := 0
+	for i := range vms {
+		if vm := &vms[i]; math.IsNaN(vm.Bandwidth) {
+			vm.Bandwidth = vm.Cores * tenants.BandwidthPerCore
+			silent++
+		}
+	}
+	if silent > 0 && !p.Document.Has("tenants.bandwidth_per_core") {
+		p.Log.Warn("%d of %d VMs have no bandwidth and put nothing on any link; tenants.bandwidth_per_core gives them some", silent, len(vms))
+	}
+	if p.trace = tenancy.NewTrace(vms); len(p.trace) < len(vms) {
+		p.Log.Warn("%d VMs end as they start, and are left out", len(vms)-len(p.trace))
+	}
+	return nil
+}
+
+func (p *problem) split() error {
+	if len(p.trace) == 0 || p.trace.First() == p.trace.Last() {
+		return p.Document.Errorf("%s needs VMs that start at different times", p.job.Tenants.Path)
+	}
+	first, last := stamp(p.trace.First()), stamp(p.trace.Last())
+	from := p.job.Tenants.TestFrom
+	if from.IsZero() {
+		from = last.Add(-last.Sub(first) / 5)
+	}
+	if from.Before(first) || !from.Before(last) {
+		return p.Document.Errorf("tenants.test_from must lie from the first arrival, %s, to before the last, %s",
+			first.Format(time.RFC3339), last.Format(time.RFC3339))
+	}
+	p.testFrom = from.UnixNano()
+	return nil
+}
+
+func stamp(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() }
+
+// search is the job's candidates, chosen by look-ahead alone.
+func (p *problem) search() placement.Search {
+	return placement.Search{StartWithMFIP: p.job.Agent.FirstStage == "mfip", PaperMoves: p.job.Agent.Moves == "paper"}
+}
+
+// withoutMigrations is the job's setting with no budget.
+func (p *problem) withoutMigrations() tenancy.Setting {
+	setting := p.setting
+	setting.MigrationsPerVM = 0
+	return setting
+}
+
+// blame makes the runtime's refusal of a request, such as a VM past its limits, a fault of the table.
+func (p *problem) blame(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return fault.Input("%s: %w", p.job.Tenants.Path, err)
+}

@@ -1,0 +1,68 @@
+package placejob
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tideline/tideline/runtime/placement"
+)
+
+var featureNames = placement.FeatureNames()
+
+func features(list *placement.Shortlist, row int) []float32 {
+	return list.Features[row*len(featureNames):][:len(featureNames)]
+}
+
+func feature(list *placement.Shortlist, row int, name string) float64 {
+	return float64(features(list, row)[slices.Index(featureNames, name)])
+}
+
+// A reward gives what a candidate earns, and the discount on what follows it.
+// baseline is the elasticity at which the episode's moves began.
+type reward func(list *placement.Shortlist, row int, baseline float64) (earned, discount float64)
+
+// paperReward is Algorithm 2, which pays only when the minimum itself moves.
+func paperReward(discount float64) reward {
+	const xi, same = 0.5, 1e-9
+	return func(list *placement.Shortlist, row int, baseline float64) (float64, float64) {
+		switch after := list.Candidates[row].Elasticity; {
+		case after > list.Elasticity+same:
+			return (after - baseline) / (max(baseline, 0) + xi), discount
+		case after < list.Elasticity-same:
+			return -1, discount
+		default:
+			return 0, discount
+		}
+	}
+}
+
+// shapedReward pays in shares of the best candidate's gain, so that it means the
+// same on any tree. Members are shaped differently, and validation finds which suits the trace.
+func shapedReward(member int, discount float64) reward {
+	packs := member%2 == 0
+	progressWeight := []float64{0.25, 0.1}[member/2%2]
+	return func(list *placement.Shortlist, row int, _ float64) (float64, float64) {
+		regret := feature(list, row, "look_ahead_regret")
+		switch {
+		case list.Decision == placement.Migration:
+			// The look-ahead drafts a plan of its own, so the network is held to the
+			// sharpest form of elasticity, and looks further ahead.
+			candidate := list.Candidates[row]
+			gain := candidate.Gains[len(candidate.Gains)-1] / float64(candidate.Migrations)
+			progress := gain / (math.Abs(gain) + 0.005)
+			return progressWeight*progress - feature(list, row, "regret_512") - 0.2*regret, discount
+		case list.Decision == placement.Layout && packs && keepsClear(list, row):
+			return 1.5 + feature(list, row, "mean_fill") - 0.05*feature(list, row, "traffic_added"), 0
+		default:
+			return -regret, 0
+		}
+	}
+}
+
+// keepsClear reports whether a layout leaves its machines within half the way
+// from the even level to the peak, and its links a twentieth below the peak. Then it
+// costs no elasticity, and the fuller its machines, the more room others keep.
+func keepsClear(list *placement.Shortlist, row int) bool {
+	const halfway, twentiethBelow = 1.0/3 + 1e-3, -1.0 / 3 // as the features squash them
+	return feature(list, row, "highest_fill") <= halfway && feature(list, row, "link_over_peak") < twentiethBelow
+}

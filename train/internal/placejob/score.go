@@ -1,0 +1,93 @@
+package placejob
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/schedulers"
+	"github.com/tideline/tideline/internal/tenancy"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Evaluate scores a policy file on a job's test window.
+func Evaluate(ctx context.Context, run task.Run, file *policy.File) (*task.Result, error) {
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	return p.score(ctx, file, nil)
+}
+
+// score replays the whole trace for the policy in a file, and for each rival.
+func (p *problem) score(ctx context.Context, file *policy.File, validation []float64) (*task.Result, error) {
+	learned, err := placement.FromFile(file)
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	greedy, still := learned.Search(), p.withoutMigrations()
+	greedy.Choose = nil
+	rows := []struct {
+		name    string
+		method  placement.Method
+		setting tenancy.Setting
+		score   tenancy.Score
+	}{
+		{name: tenancy.Learned, method: learned, setting: p.setting},
+		{name: tenancy.Greedy, method: greedy, setting: p.setting},
+		{name: tenancy.LearnedStill, method: learned, setting: still},
+		{name: tenancy.GreedyStill, method: greedy, setting: still},
+		{name: "mfip", method: placement.MFIP(), setting: still},
+		{name: "random", method: schedulers.Random(uint64(p.job.Seed)), setting: still},
+		{name: "equal", method: schedulers.Equal(), setting: still},
+		{name: "least-allocated", method: schedulers.LeastAllocated(), setting: still},
+		{name: "best-fit", method: schedulers.BestFit(), setting: still},
+		{name: "oktopus", method: schedulers.Oktopus(), setting: still},
+	}
+	progress := p.Log.Start("scoring", len(rows)*len(p.trace))
+	defer progress.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.Threads)
+	for i := range rows {
+		group.Go(func() error {
+			replay, err := tenancy.NewReplay(rows[i].setting, p.trace, rows[i].method, p.testFrom)
+			if err == nil {
+				replay.Clock = time.Now
+				rows[i].score, err = replay.Run(ctx, progress.Add)
+			}
+			return p.blame(err)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	card := p.newScorecard()
+	card.Policy.Checksum, card.Policy.Validation = file.Checksum, validation
+	for _, row := range rows {
+		card.Policies[row.name] = row.score
+	}
+	if earlier := card.Policies[tenancy.Learned].RefusedEarlier; earlier > 0 {
+		p.Log.Warn("the policy refused %d VMs before the scored window, and their absence raises its elasticity", earlier)
+	}
+	card.Warnings = p.Log.Warnings()
+	return &task.Result{Files: []output.File{output.JSON(task.ScorecardFile, card)}, Summary: card.String()}, nil
+}
+
+func (p *problem) newScorecard() *tenancy.Scorecard {
+	card := &tenancy.Scorecard{Name: p.job.Name, Task: placement.Task, Policies: map[string]tenancy.Score{}}
+	card.Test.From, card.Test.To = stamp(p.testFrom), stamp(p.trace.Last())
+	var cores float64
+	for _, node := range p.setting.Nodes {
+		if cores += node.Cores; node.Cores > 0 {
+			card.Test.Machines++
+		}
+	}
+	card.Bound = cmp.Or(p.setting.Weights.Machine, 1) * max(1-p.trace.MeanCores(p.testFrom)/cores, 0)
+	return card
+}

@@ -1,0 +1,143 @@
+package placejob
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/tenancy"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Train learns a job's policy, freezes it, and scores the frozen file.
+func Train(ctx context.Context, run task.Run) (*task.Result, error) {
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	// Nothing below sees a VM that starts, or an end that comes, from testFrom on.
+	earlier := p.trace.Window(p.trace.First(), p.testFrom)
+	validFrom := p.testFrom - (p.testFrom-p.trace.First())/5
+	training := earlier.Window(p.trace.First(), validFrom)
+	if len(training) == 0 {
+		return nil, p.Document.Errorf("tenants.test_from leaves no VMs to learn from")
+	}
+	members, err := p.learn(ctx, training)
+	if err != nil {
+		return nil, err
+	}
+	validation, err := p.validate(ctx, members, earlier, validFrom)
+	if err != nil {
+		return nil, p.blame(err)
+	}
+	data, file, err := p.freeze(members[slices.Index(validation, slices.Max(validation))], earlier)
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.score(ctx, file, validation)
+	if err != nil {
+		return nil, err
+	}
+	result.Files = append(result.Files, output.Bytes(task.PolicyFile, data))
+	return result, nil
+}
+
+// validate scores each member on the earlier rows from a time on, which none learned from.
+func (p *problem) validate(ctx context.Context, members []*placement.Policy, earlier tenancy.Trace, from int64) ([]float64, error) {
+	// A little of the trace before the window wears off the evenness of starting all at once.
+	window := earlier.Window(from-(p.testFrom-from)/4, p.testFrom)
+	progress := p.Log.Start("validating", len(members))
+	defer progress.Close()
+	scores := make([]float64, len(members))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.Threads)
+	for i, member := range members {
+		group.Go(func() (err error) {
+			defer progress.Add(1)
+			scores[i], err = p.validationScore(ctx, member, window, from)
+			return err
+		})
+	}
+	return scores, group.Wait()
+}
+
+// validationScore is the mean elasticity, less the share refused, over replays
+// with and without migrations and over both kinds of drill.
+func (p *problem) validationScore(ctx context.Context, member *placement.Policy, window tenancy.Trace, from int64) (float64, error) {
+	var sum, parts float64
+	for _, setting := range []tenancy.Setting{p.setting, p.withoutMigrations()} {
+		replay, err := tenancy.NewReplay(setting, window, member, from)
+		if err != nil {
+			return 0, err
+		}
+		score, err := replay.Run(ctx, func(int) {})
+		if err != nil {
+			return 0, err
+		}
+		sum, parts = sum+score.MeanElasticity-score.RefusedShare, parts+1
+	}
+	if !p.job.Agent.OtherTrees || len(window) == 0 {
+		return sum / parts, nil
+	}
+	random := rand.New(rand.NewPCG(uint64(p.job.Seed), 0))
+	for _, kind := range []struct {
+		drills int
+		play   func(drill, placement.Method) (float64, error)
+	}{{1 + min(p.job.Agent.Decisions/4000, 10), drill.fromEmpty}, {1 + min(p.job.Agent.Decisions/400, 100), drill.fromMFIP}} {
+		for range kind.drills {
+			elasticity, err := kind.play(newDrill(window, random), member)
+			if err != nil {
+				return 0, err
+			}
+			sum += elasticity / float64(kind.drills)
+		}
+		parts++
+	}
+	return sum / parts, ctx.Err()
+}
+
+// freeze returns a policy's file, as bytes and as the runtime reads them back.
+func (p *problem) freeze(chosen *placement.Policy, earlier tenancy.Trace) ([]byte, *policy.File, error) {
+	hashes := map[string]string{"tenants": task.Hash(earlier), "datacenter": task.Hash(p.setting.Nodes)}
+	provenance, err := task.Provenance(p.job.Common, p.job, hashes)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := chosen.File(samples(), sampleMigrations, provenance)
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := export.Encode(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err = policy.Parse(data)
+	return data, file, err
+}
+
+const sampleMigrations = 8
+
+// samples are two small instances for the file's self-test, which between them
+// call for every kind of decision. They are made up, so the file gives no tenant away.
+func samples() []placement.Instance {
+	nodes := drawTree(placement.Node{Cores: 24, MemoryGB: 96, Uplink: 1}, 8, rand.New(rand.NewPCG(1, 1)))
+	for i := range 8 {
+		nodes[i].Cores, nodes[i].MemoryGB = float64(16+4*i), 96
+	}
+	return []placement.Instance{
+		{Nodes: nodes, Tenants: []placement.Tenant{
+			{ID: "a", Groups: []placement.Group{{VMs: 14, Bandwidth: 0.1}}},
+			{ID: "b", MaxPerMachine: 3, Groups: []placement.Group{{VMs: 9, Bandwidth: 0.05}, {VMs: 2, Cores: 4, MemoryGB: 28, Bandwidth: 0.2}}},
+		}},
+		{Nodes: nodes, Tenants: []placement.Tenant{
+			{ID: "a", Groups: []placement.Group{{VMs: 19, Bandwidth: 0.05, Placement: map[string]int{"n0": 9, "n3": 6}}}},
+			{ID: "b", Groups: []placement.Group{{VMs: 6, Cores: 2, Bandwidth: 0.1, Placement: map[string]int{"n0": 2, "n1": 5}}}},
+		}},
+	}
+}

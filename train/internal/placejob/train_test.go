@@ -1,0 +1,123 @@
+package placejob
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/tenancy"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/train/internal/task"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+const smallJob = `
+task: placement
+tenants: {path: tenants.parquet, test_from: 2026-01-05T12:00:00Z}
+datacenter: {levels: [{count: 3, uplink: 40}, {count: 4, uplink: 20, cores: 64, memory_gb: 256}]}
+migrations_per_vm: 0.1
+agent: {members: 2, decisions: 2000, updates: 600, other_trees: false}
+`
+
+var (
+	smallCloud = dataset.Cloud{Seed: 1, Span: 16 * time.Hour, Cores: 400}
+	testFrom   = time.Date(2026, time.January, 5, 12, 0, 0, 0, time.UTC).UnixNano()
+)
+
+// train returns the files of a run, by name.
+func train(t *testing.T, vms []dataset.VM, threads int, overrides ...string) map[string][]byte {
+	t.Helper()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	folder := t.TempDir()
+	check(os.WriteFile(filepath.Join(folder, "job.yaml"), []byte(smallJob), 0o600))
+	check(output.WriteFile(filepath.Join(folder, "tenants.parquet"), func(w io.Writer) error { return dataset.WriteTenants(w, vms) }))
+	document, err := job.Load(filepath.Join(folder, "job.yaml"), overrides)
+	check(err)
+	result, err := Train(t.Context(), task.Run{Document: document, Device: torch.CPU, Threads: threads, Log: progress.New(nil)})
+	check(err)
+	files := map[string][]byte{}
+	for _, file := range result.Files {
+		var content bytes.Buffer
+		check(file.Write(&content))
+		files[file.Name] = content.Bytes()
+	}
+	return files
+}
+
+func TestPolicyDependsOnTheSeedButNotOnThreadsOrTestRows(t *testing.T) {
+	vms := smallCloud.Tenants()
+	otherTest := slices.Clone(vms)
+	for i := range otherTest {
+		if vm := &otherTest[i]; vm.Start >= testFrom {
+			vm.Cores++
+		} else if vm.End >= testFrom {
+			vm.End = testFrom + int64(i)*1e9
+		}
+	}
+	quick := []string{"agent.decisions=200", "agent.updates=40"}
+	first := train(t, vms, 1, quick...)
+	if second := train(t, otherTest, 2, quick...); !bytes.Equal(first[task.PolicyFile], second[task.PolicyFile]) {
+		t.Error("other threads and other test rows gave another policy")
+	}
+	if third := train(t, vms, 1, append(quick, "seed=2")...); bytes.Equal(first[task.PolicyFile][len(first[task.PolicyFile])-64:], third[task.PolicyFile][len(third[task.PolicyFile])-64:]) {
+		t.Error("another seed gave the same weights")
+	}
+}
+
+func TestTrainingTeachesTheNetworkToChooseWell(t *testing.T) {
+	files := train(t, smallCloud.Tenants(), 2)
+	var card tenancy.Scorecard
+	if err := json.Unmarshal(files[task.ScorecardFile], &card); err != nil {
+		t.Fatal(err)
+	}
+	learned, err := placement.Parse(files[task.PolicyFile])
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Without migrations there is no fallback, so this row is the network's own work.
+	still := card.Policies[tenancy.LearnedStill].MeanElasticity
+	if greedy := card.Policies[tenancy.GreedyStill].MeanElasticity; still < 0.85*greedy || still > card.Bound {
+		t.Errorf("the network keeps %v, against greedy's %v and a bound of %v", still, greedy, card.Bound)
+	}
+	for _, rival := range []string{"mfip", "random", "equal", "least-allocated", "best-fit", "oktopus"} {
+		if score, scored := card.Policies[rival]; !scored || score.MeanElasticity >= card.Policies[tenancy.Learned].MeanElasticity {
+			t.Errorf("%s scores %+v, and the policy %+v", rival, score, card.Policies[tenancy.Learned])
+		}
+	}
+	decided := map[placement.Decision]bool{}
+	watched := placement.Search{Choose: func(list *placement.Shortlist) int {
+		decided[list.Decision] = true
+		return learned.Search().Choose(list)
+	}}
+	for _, sample := range samples() {
+		if _, err := sample.Solve(watched, sampleMigrations); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(decided) != 3 {
+		t.Errorf("the file's samples call for the decisions %v, want all three kinds", decided)
+	}
+}
+
+func TestPaperRewardIsAlgorithm2(t *testing.T) {
+	list := &placement.Shortlist{Elasticity: 0.4, Candidates: []placement.Candidate{{Elasticity: 0.5}, {Elasticity: 0.4}, {Elasticity: 0.3}}}
+	for row, want := range []float64{(0.5 - 0.25) / (0.25 + 0.5), 0, -1} {
+		if got, discount := paperReward(0.9)(list, row, 0.25); got != want || discount != 0.9 {
+			t.Errorf("row %d earns %v at a discount of %v, want %v at 0.9", row, got, discount, want)
+		}
+	}
+}
