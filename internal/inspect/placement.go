@@ -1,0 +1,29 @@
+package inspect
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+func describePlacement(w io.Writer, file *policy.File) error {
+	loaded, err := placement.FromFile(file)
+	if err != nil {
+		return err
+	}
+	firstStage, moves, fallback := "learned", "wide", "one step of look-ahead, where its migrations do better"
+	search := loaded.Search()
+	if search.StartWithMFIP {
+		firstStage = "mfip"
+	}
+	if search.PaperMoves {
+		moves = "paper"
+	}
+	if search.SingleDraft {
+		fallback = "none"
+	}
+	fmt.Fprintf(w, "first stage\t%s\nmoves\t%s\nfallback\t%s\n", firstStage, moves, fallback)
+	return nil
+}
