@@ -16,6 +16,7 @@ import (
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/progress"
 	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/placejob"
 	"github.com/tideline/tideline/train/internal/scalejob"
 	"github.com/tideline/tideline/train/internal/task"
 	"github.com/tideline/tideline/train/internal/torch"
@@ -41,7 +42,8 @@ var tasks = map[string]struct {
 	train    func(context.Context, task.Run) (*task.Result, error)
 	evaluate func(context.Context, task.Run, *policy.File) (*task.Result, error)
 }{
-	"scaling": {scalejob.Train, scalejob.Evaluate},
+	"scaling":   {scalejob.Train, scalejob.Evaluate},
+	"placement": {placejob.Train, placejob.Evaluate},
 }
 
 // Run trains a policy, and writes it with its scorecard.

@@ -24,6 +24,7 @@ func generateCommand() *cobra.Command {
 	command.AddCommand(
 		serviceCommand("demand", "A service's load, with cycles, bursts and noise, and its cluster's response", 28, 5*time.Minute, dataset.Service.Demand),
 		serviceCommand("sweep", "A load test of that cluster at each size", 1, time.Minute, dataset.Service.Sweep),
+		tenantsCommand(),
 		tableCommand("derp-simple", "The DERP paper's simple scenario", func(seed int64) (*dataset.Metrics, error) { return dataset.DERPSimple(seed), nil }),
 		tableCommand("derp-complex", "The DERP paper's complex scenario", func(seed int64) (*dataset.Metrics, error) { return dataset.DERPComplex(seed), nil }),
 	)

@@ -36,6 +36,7 @@ func main() {
 		trainCommand(),
 		evaluateCommand(),
 		sweepCommand(),
+		placeCommand(),
 		inspectCommand(),
 		generateCommand(),
 	)

@@ -16,6 +16,7 @@ import (
 // describeTask has what loads and describes each task's own part of a file.
 var describeTask = map[string]func(io.Writer, *policy.File) error{
 	scaling.Task: describeScaling,
+	"placement":  describePlacement,
 }
 
 func describePolicy(w io.Writer, file *policy.File) error {
