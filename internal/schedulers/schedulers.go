@@ -15,12 +15,17 @@ import (
 
 // LeastAllocated is kube-scheduler's default score: each VM goes to the machine
 // with the highest mean free share of cores and memory once it is there.
-func LeastAllocated() placement.Rule {
-	return byScore(func(machine placement.Usage, vm placement.Group) float64 { return -allocated(machine, vm) })
-}
+func LeastAllocated() placement.Rule { return anywhere(byScore(unallocated)) }
 
 // BestFit is kube-scheduler's MostAllocated score, the opposite of LeastAllocated.
-func BestFit() placement.Rule { return byScore(allocated) }
+func BestFit() placement.Rule { return anywhere(byScore(allocated)) }
+
+// A filler starts waiting VMs inside a subtree, and reports whether that was all of them.
+type filler func(a *placement.Arrival, subtree int) bool
+
+func anywhere(place filler) placement.Rule { return func(a *placement.Arrival) { place(a, 0) } }
+
+func unallocated(machine placement.Usage, vm placement.Group) float64 { return -allocated(machine, vm) }
 
 func allocated(machine placement.Usage, vm placement.Group) float64 {
 	share := (machine.UsedCores + vm.Cores) / machine.Cores
@@ -80,13 +85,13 @@ func machinesOf(a *placement.Arrival, known []int) []int {
 }
 
 // byScore gives each VM, largest first, to the machine with the highest score that takes it.
-func byScore(score func(placement.Usage, placement.Group) float64) placement.Rule {
+func byScore(score func(placement.Usage, placement.Group) float64) filler {
 	var best scored
-	return func(a *placement.Arrival) {
+	return func(a *placement.Arrival, subtree int) bool {
 		groups := a.Waiting()
 		for _, g := range largestFirst(groups) {
 			best = best[:0]
-			for n := range a.Nodes() {
+			for n, end := subtree, a.Usage(subtree).End; n < end; n++ {
 				if machine := a.Usage(n); slots(machine, groups[g]) > 0 {
 					best = append(best, scoredMachine{n, score(machine, groups[g])})
 				}
@@ -94,7 +99,7 @@ func byScore(score func(placement.Usage, placement.Group) float64) placement.Rul
 			heap.Init(&best)
 			for left := groups[g].VMs; left > 0; {
 				if len(best) == 0 {
-					return
+					return false
 				}
 				if machine := best[0].number; a.Start(g, machine, 1) {
 					left--
@@ -105,6 +110,7 @@ func byScore(score func(placement.Usage, placement.Group) float64) placement.Rul
 				}
 			}
 		}
+		return true
 	}
 }
 

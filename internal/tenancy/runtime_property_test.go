@@ -46,7 +46,7 @@ func drawMethod(t *rapid.T) placement.Method {
 	methods := []placement.Method{
 		placement.Search{}, placement.Search{Choose: erratic, SingleDraft: true}, placement.Search{Choose: erratic},
 		placement.Search{StartWithMFIP: true, PaperMoves: true}, placement.MFIP(),
-		schedulers.LeastAllocated(), schedulers.BestFit(), schedulers.Oktopus(), schedulers.Equal(), schedulers.Random(1),
+		schedulers.LeastAllocated(), schedulers.BestFit(), schedulers.Oktopus(), schedulers.RackFirst(), schedulers.Equal(), schedulers.Random(1),
 	}
 	return methods[rapid.IntRange(0, len(methods)-1).Draw(t, "method")]
 }

@@ -49,6 +49,7 @@ func (p *problem) score(ctx context.Context, file *policy.File, validation []flo
 		{name: "least-allocated", method: schedulers.LeastAllocated(), setting: still},
 		{name: "best-fit", method: schedulers.BestFit(), setting: still},
 		{name: "oktopus", method: schedulers.Oktopus(), setting: still},
+		{name: "rack-first", method: schedulers.RackFirst(), setting: still},
 	}
 	progress := p.Log.Start("scoring", len(rows)*len(p.trace))
 	defer progress.Close()

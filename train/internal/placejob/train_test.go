@@ -93,7 +93,7 @@ func TestTrainingTeachesTheNetworkToChooseWell(t *testing.T) {
 	if greedy := card.Policies[tenancy.GreedyStill].MeanElasticity; still < 0.85*greedy || still > card.Bound {
 		t.Errorf("the network keeps %v, against greedy's %v and a bound of %v", still, greedy, card.Bound)
 	}
-	for _, rival := range []string{"mfip", "random", "equal", "least-allocated", "best-fit", "oktopus"} {
+	for _, rival := range []string{"mfip", "random", "equal", "least-allocated", "best-fit", "oktopus", "rack-first"} {
 		if score, scored := card.Policies[rival]; !scored || score.MeanElasticity >= card.Policies[tenancy.Learned].MeanElasticity {
 			t.Errorf("%s scores %+v, and the policy %+v", rival, score, card.Policies[tenancy.Learned])
 		}

@@ -7,9 +7,25 @@ import (
 )
 
 // Oktopus puts a tenant in the lowest subtree that fits it, and fills machines
-// there one after another. Among equally low subtrees it takes the one with the
-// most free cores, which is the tie-break that favours elasticity.
-func Oktopus() placement.Rule {
+// there one after another.
+func Oktopus() placement.Rule { return inLowestSubtree(0, 1, fill) }
+
+// RackFirst keeps a tenant in the emptiest rack, or else pod, of whose free cores it takes
+// at most a tenth, and there gives each VM to the machine whose scarcer resource is least used.
+func RackFirst() placement.Rule {
+	const part = 0.1 // the best of 0.02 to 1 on the earlier rows of Azure's trace
+	return inLowestSubtree(1, part, byScore(func(machine placement.Usage, vm placement.Group) float64 {
+		share := (machine.UsedCores + vm.Cores) / machine.Cores
+		if machine.MemoryGB > 0 {
+			share = max(share, (machine.UsedMemoryGB+vm.MemoryGB)/machine.MemoryGB)
+		}
+		return -share
+	}))
+}
+
+// inLowestSubtree tries subtrees from a height upward, where a part of their free cores is enough.
+// Among equally low ones it takes that with the most free cores, which is the tie-break that favours elasticity.
+func inLowestSubtree(lowest int, part float64, place filler) placement.Rule {
 	var (
 		free       []float64
 		height     []int
@@ -29,15 +45,15 @@ func Oktopus() placement.Rule {
 				height[parent] = max(height[parent], height[n]+1)
 			}
 		}
-		for level := 0; level <= height[0]; level++ {
+		for level := min(lowest, height[0]); level <= height[0]; level++ {
 			candidates = candidates[:0]
 			for n := range free {
-				if height[n] == level && free[n]+1e-9 >= demand {
+				if height[n] == level && (part*free[n]+1e-9 >= demand || n == 0) {
 					candidates = append(candidates, scoredMachine{n, free[n]})
 				}
 			}
 			for heap.Init(&candidates); len(candidates) > 0; a.Reset() {
-				if fill(a, heap.Pop(&candidates).(scoredMachine).number) {
+				if place(a, heap.Pop(&candidates).(scoredMachine).number) {
 					return
 				}
 			}
@@ -45,7 +61,7 @@ func Oktopus() placement.Rule {
 	}
 }
 
-// fill starts as many VMs as fit on each machine of a subtree in turn, and reports whether that was all.
+// fill starts as many VMs as fit on each machine of a subtree in turn.
 func fill(a *placement.Arrival, subtree int) bool {
 	groups := a.Waiting()
 	for _, g := range largestFirst(groups) {
