@@ -3,7 +3,6 @@
 package scalejob
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"math"
@@ -84,7 +83,7 @@ func (p *problem) split() error {
 		return p.Document.Errorf("rows × sizes is above the limit of %d; choose a longer demand.step, or a later demand.from", maxCells)
 	}
 	demand.TestFrom = rows[first].Time
-	p.hashes["demand"], p.world.Spec.Zone = hash(rows[:first]), p.zone()
+	p.hashes["demand"], p.world.Spec.Zone = task.Hash(rows[:first]), p.zone()
 	p.validation = simulate.Window{From: first * 3 / 4, To: first}
 	return nil
 }
@@ -100,7 +99,7 @@ func (p *problem) modelCluster() error {
 		if p.fit, err = cluster.FitModel(recordings); err != nil {
 			return p.Document.Errorf("cluster.recordings: %w", err)
 		}
-		p.world.Model, p.hashes["recordings"] = p.fit.Model, hash(recordings)
+		p.world.Model, p.hashes["recordings"] = p.fit.Model, task.Hash(recordings)
 		p.Log.Say("cluster model: %d recorded rows; on held-out rows throughput is off by %.1f%%%s", p.fit.Rows, 100*p.fit.HeldOut.Throughput, latencyError(p.fit))
 		for _, warning := range p.fit.Warnings(p.world.Sizes()) {
 			p.Log.Warn("%s", warning)
@@ -201,15 +200,6 @@ func (p *problem) warnOfOverload() {
 // longestAction returns the most rows from one choice to the next.
 func longestAction(w *simulate.World) int {
 	return max(w.Duration(slices.Min(w.Spec.Actions)), w.Duration(slices.Max(w.Spec.Actions)))
-}
-
-// hash identifies data as it was read, so that neither a file's encoding nor its test rows change a policy.
-func hash[T any](rows []T) string {
-	digest := sha256.New()
-	for _, row := range rows {
-		fmt.Fprintln(digest, row)
-	}
-	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
 }
 
 func stamp(t time.Time) string { return t.Format(time.RFC3339) }
