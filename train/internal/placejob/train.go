@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tideline/tideline/export"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
@@ -113,12 +112,7 @@ func (p *problem) freeze(chosen *placement.Policy, earlier tenancy.Trace) ([]byt
 	if err != nil {
 		return nil, nil, err
 	}
-	data, err := export.Encode(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err = policy.Parse(data)
-	return data, file, err
+	return task.Freeze(file)
 }
 
 const sampleMigrations = 8

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/tideline/tideline/export"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/simulate"
@@ -45,12 +44,7 @@ func (p *problem) freeze(chosen *scaling.Policy, settings *job.Scaling) ([]byte,
 	if err != nil {
 		return nil, nil, err
 	}
-	data, err := export.Encode(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err = policy.Parse(data)
-	return data, file, err
+	return task.Freeze(file)
 }
 
 // samples returns observations for the file's self-test: the last earlier rows, with those

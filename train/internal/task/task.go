@@ -4,6 +4,7 @@ package task
 import (
 	"encoding/json"
 
+	"github.com/tideline/tideline/export"
 	"github.com/tideline/tideline/internal/build"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
@@ -36,4 +37,14 @@ type Result struct {
 func Provenance(common job.Common, settings any, hashes map[string]string) (policy.Provenance, error) {
 	encoded, err := json.Marshal(settings)
 	return policy.Provenance{Name: common.Name, Seed: common.Seed, Build: build.Version, Data: hashes, Job: encoded}, err
+}
+
+// Freeze returns a policy's bytes, and the file as the runtime reads them back. Only that is ever scored.
+func Freeze(file *policy.File) ([]byte, *policy.File, error) {
+	data, err := export.Encode(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err = policy.Parse(data)
+	return data, file, err
 }
