@@ -98,6 +98,9 @@ func (o Options) run(work func(run task.Run, name string) (*task.Result, error))
 		return nil, err
 	}
 	name := strings.ToLower(document.Text("task"))
+	if name == "" {
+		return nil, document.Errorf("task is missing")
+	}
 	if _, known := tasks[name]; !known {
 		return nil, document.Errorf("task is %q; it must be %s", name, strings.Join(slices.Sorted(maps.Keys(tasks)), " or "))
 	}

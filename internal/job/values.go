@@ -63,6 +63,11 @@ func convert(from, to reflect.Value) (any, error) {
 	if _, restored := value.(unset); restored {
 		return to.Interface(), nil
 	}
+	if text, ok := value.(string); ok && (to.CanFloat() || to.Kind() == reflect.Int) {
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			return convert(reflect.ValueOf(number), to)
+		}
+	}
 	switch to.Interface().(type) {
 	case Duration:
 		return ParseDuration(fmt.Sprint(value))

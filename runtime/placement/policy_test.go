@@ -102,3 +102,11 @@ func FuzzPolicy(f *testing.F) {
 		}
 	})
 }
+
+// The fixture was written by the trainer of format version 1, and never changes.
+// Loading replays its samples, so this fails if the search or a feature drifts.
+func TestVersion1Opens(t *testing.T) {
+	if _, err := placement.Load("testdata/v1.safetensors"); err != nil {
+		t.Fatal(err)
+	}
+}
