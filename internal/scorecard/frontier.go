@@ -55,7 +55,8 @@ func (f *Frontier) String() string {
 	name, _, violation := f.violation()
 	fmt.Fprintf(&text, "%s: node-hours and share %s, %v\n\n", f.Name, name, f.Test)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(table, "price\t%s\t\t%s\t\t%s\t\t\n", Learned, HPATuned, Predictive)
+	fmt.Fprintf(table, "\t%s\t\t%s\t\t%s\t\t\n", Learned, HPATuned, Predictive)
+	fmt.Fprintln(table, "price\t"+strings.Repeat("hours\tshare\t", 3))
 	advice := "To get a recommendation, give the job an objective.\n"
 	if f.Objective != (job.Objective{}) {
 		advice = "No price met the objective on the earlier rows; try higher --prices, or more cluster.max_nodes.\n"
@@ -65,7 +66,7 @@ func (f *Frontier) String() string {
 		for _, policy := range []string{Learned, HPATuned, Predictive} {
 			fmt.Fprintf(table, "%.0f\t%.3f%%\t", point.Policies[policy].NodeHours, 100*violation(point.Policies[policy]))
 		}
-		fmt.Fprintf(table, "  %s\n", point.File)
+		fmt.Fprintf(table, "  %s (a %s)\n", point.File, point.Kind)
 		if point.File == f.Recommended {
 			outcome := map[bool]string{true: "meets it on the test rows too", false: "misses it on the test rows"}[*point.Policies[Learned].MeetsObjective]
 			advice = fmt.Sprintf("%s is the leanest that met the objective on the earlier rows, and %s.\nTo keep its prices: --set reward.throughput=%g", point.File, outcome, point.Reward.Throughput)
