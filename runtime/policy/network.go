@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -111,11 +112,8 @@ func (n *Network) Forward(w *Workspace, inputs, outputs []float32) error {
 	}
 	for row := range rows {
 		from, to := w.front, w.back
-		for i, x := range inputs[row*in:][:in] {
-			from[i] = (x - n.offset[i]) * n.scale[i]
-		}
 		// A ReLU would turn NaN into a plausible zero.
-		if !finite(from[:in]) {
+		if !normalise(from[:in], inputs[row*in:], n.offset, n.scale) {
 			return errNotFinite
 		}
 		for i := range n.layers {
@@ -131,11 +129,25 @@ func (n *Network) Forward(w *Workspace, inputs, outputs []float32) error {
 	return nil
 }
 
-func finite(values []float32) bool {
-	for _, v := range values {
-		if v-v != 0 {
-			return false
-		}
+// normalise reports whether all its results are finite.
+func normalise(into, inputs, offset, scale []float32) bool {
+	inputs, offset, scale = inputs[:len(into)], offset[:len(into)], scale[:len(into)]
+	var carries uint32
+	for i := range into {
+		value := (inputs[i] - offset[i]) * scale[i]
+		into[i] = value
+		carries |= exponentCarry(value)
 	}
-	return true
+	return carries>>31 == 0
 }
+
+func finite(values []float32) bool {
+	var carries uint32
+	for _, value := range values {
+		carries |= exponentCarry(value)
+	}
+	return carries>>31 == 0
+}
+
+// exponentCarry has its top bit set only for NaN and infinity, whose exponents are all ones.
+func exponentCarry(value float32) uint32 { return math.Float32bits(value)&0x7f800000 + 0x00800000 }

@@ -8,7 +8,9 @@ import "math"
 
 // log returns ln x for a finite x ≥ 1, within 1e-7.
 func log(x float64) float64 {
-	fraction, exponent := math.Frexp(x * math.Sqrt2)
+	const fractionBits, half = 1<<52 - 1, 1022
+	bits := math.Float64bits(x * math.Sqrt2)
+	fraction, exponent := math.Float64frombits(bits&fractionBits|half<<52), int(bits>>52)-half
 	mantissa := float64(fraction * math.Sqrt2)
 	z := (mantissa - 1) / (mantissa + 1)
 	square := z * z
@@ -20,10 +22,8 @@ func log(x float64) float64 {
 func exp(x float64) float64 {
 	twos := int64(float64(x*math.Log2E) + 0.5)
 	rest := x - float64(float64(twos)*math.Ln2)
-	series := 1.0 / 720
-	for _, coefficient := range [...]float64{1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1} {
-		series = coefficient + float64(series*rest)
-	}
+	series := 1.0/6 + float64(rest*(1.0/24+float64(rest*(1.0/120+float64(rest*(1.0/720))))))
+	series = 1 + float64(rest*(1+float64(rest*(1.0/2+float64(rest*series)))))
 	return series * math.Float64frombits(uint64(twos+1023)<<52)
 }
 

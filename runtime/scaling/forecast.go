@@ -163,25 +163,24 @@ func (o *outlook) gather(h *history) {
 
 // gatherCycle adds how the load usually came to this point of a cycle, and how it went on.
 func (o *outlook) gatherCycle(h *history, kind int, then int64) {
+	usual := h.usual[kind]
+	at, mask := int(then), len(usual)-1
 	var level, sum int64
-	before := o.shared[recentTerms+kind*termsPerCycle+1:]
-	for back := int64(1); back < profileBack; back++ {
-		level -= int64(h.at(then - back + 1).usual[kind])
+	var sums [profileBack]int64
+	for back := 1; back < profileBack; back++ {
+		level -= int64(usual[(at-back+1)&mask])
 		sum += level
-		switch back {
-		case 1:
-			before[0] = float64(level) / levelUnit
-		case 3:
-			before[1] = float64(sum) / (4 * levelUnit)
-		}
+		sums[back] = sum
 	}
-	before[2] = float64(sum) / (profileBack * levelUnit)
+	*(*[termsPerCycle - 1]float64)(o.shared[recentTerms+kind*termsPerCycle+1:]) = [...]float64{
+		float64(sums[1]) / levelUnit, float64(sums[3]) / (4 * levelUnit), float64(sum) / (profileBack * levelUnit),
+	}
 	level = 0
 	ahead := 1
 	for horizon, end := range h.spec.Forecast.ends() {
 		peak := int64(math.MinInt64)
 		for ; ahead <= end; ahead++ {
-			level += int64(h.at(then + int64(ahead)).usual[kind])
+			level += int64(usual[(at+ahead)&mask])
 			peak = max(peak, level)
 		}
 		o.peaks[kind][horizon] = float64(peak) / levelUnit

@@ -13,6 +13,7 @@ const (
 	// rewindRoom keeps a trainer's look-ahead from overwriting steps that features still read.
 	rewindRoom = 256
 	longAgo    = 1 << 30
+	noChange   = math.MinInt32
 )
 
 // entry is one step: a raw observation, and what follows from it and the steps before.
@@ -22,13 +23,11 @@ type entry struct {
 	levelSum       int64 // over all steps so far; only differences are used
 	movementSum    int64 // likewise, of the absolute changes of level
 	level          int32
-	change         int32             // of level, from the step before
-	usual          [cycleKinds]int32 // the mean change at this point of the day, and of the week
 	run            int32             // steps since a long gap, this one included; 0 inside such a gap
 	sinceResize    int32             // steps since the last resize ended
 	nodes, wanted  int16             // 0 where not known
 	saturated      int16             // steps in a row, passing over those of a resize
-	seen           [cycleKinds]uint8 // the days, and the weeks, in usual
+	seen           [cycleKinds]uint8 // the days, and the weeks, behind history.usual
 	observed       bool              // false for a step of a gap
 	resizing       bool
 }
@@ -40,8 +39,13 @@ type history struct {
 	entries      []entry
 	metrics      []float64
 	oldest, head int64
+	// Beside the entries, since the cycles read many of them: each step's change of level, or noChange,
+	// and the mean change at that point of the day and of the week.
+	changes []int32
+	usual   [cycleKinds][]int32
 	// The slot at which the clocks last changed, and by how many steps.
 	clockChanged, clockShift int64
+	clockSteady              [2]int64 // the heads, from and before, for which those two hold
 }
 
 func newHistory(spec *Spec) history {
@@ -55,6 +59,9 @@ func newHistory(spec *Spec) history {
 	}
 	length = 1 << bits.Len(uint(length+rewindRoom-1))
 	h.entries, h.metrics = make([]entry, length), make([]float64, length*len(spec.Metrics))
+	if h.cycles != [cycleKinds]cycle{} {
+		h.changes, h.usual = make([]int32, length), [cycleKinds][]int32{make([]int32, length), make([]int32, length)}
+	}
 	return h
 }
 
@@ -132,29 +139,30 @@ func (h *history) advance() (before, e *entry) {
 }
 
 func (h *history) accumulate(before, e *entry) {
-	e.change = 0
+	change := int32(noChange)
 	if e.run > 1 {
-		e.change = e.level - before.level
+		change = e.level - before.level
+		e.movementSum += int64(max(change, -change))
 	}
 	e.levelSum += int64(e.level)
-	e.movementSum += int64(max(e.change, -e.change))
-	if h.cycles == [cycleKinds]cycle{} {
+	changes := h.changes
+	if len(changes) == 0 {
 		return
 	}
+	changes[h.index(h.head)] = change
 	h.findClockChange()
 	for kind, c := range h.cycles {
 		var sum, seen int64
-		for ago := range int64(c.count) {
-			slot := h.cyclesAgo(ago * c.period)
+		for steps, end := int64(0), int64(c.count)*c.period; steps < end; steps += c.period {
+			slot := h.cyclesAgo(steps)
 			if slot < h.oldest {
 				break
 			}
-			if earlier := h.at(slot); earlier.run > 1 {
-				sum += int64(earlier.change)
-				seen++
+			if earlier := changes[int(slot)&(len(changes)-1)]; earlier != noChange {
+				sum, seen = sum+int64(earlier), seen+1
 			}
 		}
-		e.usual[kind], e.seen[kind] = int32(sum/max(seen, 1)), uint8(seen)
+		h.usual[kind][h.index(h.head)], e.seen[kind] = int32(sum/max(seen, 1)), uint8(seen)
 	}
 }
 
@@ -169,10 +177,17 @@ func (h *history) cyclesAgo(steps int64) int64 {
 
 // findClockChange notes the time zone's last change of offset.
 func (h *history) findClockChange() {
-	zone, step := h.spec.Zone, int64(h.spec.Step/time.Second)
+	if h.head >= h.clockSteady[0] && h.head < h.clockSteady[1] {
+		return
+	}
+	zone, step := h.spec.Zone, max(int64(h.spec.Step/time.Second), 1)
 	now := h.head * step
-	h.clockChanged = math.MinInt64
-	if last := sort.Search(len(zone), func(i int) bool { return zone[i].From > now }) - 1; last > 0 {
+	next := sort.Search(len(zone), func(i int) bool { return zone[i].From > now })
+	h.clockChanged, h.clockSteady = math.MinInt64, [2]int64{h.head, math.MaxInt64}
+	if next < len(zone) {
+		h.clockSteady[1] = zone[next].From/step - 1
+	}
+	if last := next - 1; last > 0 {
 		h.clockChanged, h.clockShift = zone[last].From/step, int64(zone[last].Seconds-zone[last-1].Seconds)/step
 	}
 }

@@ -5,11 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tideline/tideline/runtime/policy"
 )
 
 // fingerprint hashes the bits of every feature and value over a trace.
@@ -149,18 +152,27 @@ func TestArithmeticIsAccurate(t *testing.T) {
 	}
 }
 
-// BenchmarkDecide times a whole decision with four weeks of history, every feature and a 64-64 network.
+// BenchmarkDecide times a whole decision as a default policy makes it, with four weeks of
+// history, on a network of the same size as the peer's 18-64-64-9.
 func BenchmarkDecide(b *testing.B) {
-	s, observations := fullPolicy(64, 64).NewScaler(), trace(9000)
-	fingerprint(s, observations)
-	now := observations[len(observations)-1].Time
+	random := rand.New(rand.NewPCG(1, 1))
+	spec := fullPolicy().spec
+	spec.Metrics, spec.Actions = nil, []int{-8, -4, -2, -1, 0, 1, 2, 4, 8}
+	features := featureNames[len(featureNames)-18:]
+	var layers []policy.Layer
+	for _, shape := range [][2]int{{18, 64}, {64, 64}, {64, 9}} {
+		layers = append(layers, policy.Layer{Weights: exactValues(random, shape[0]*shape[1], 4), Bias: exactValues(random, shape[1], 4)})
+	}
+	s := must(New(spec, features, must(policy.NewNetwork(make([]float32, 18), exactValues(random, 18, 1), layers)))).NewScaler()
+	history := trace(9000)
+	fingerprint(s, history)
+	o := history[len(history)-1]
+	o.Resizing = false
 	b.ReportAllocs()
 	b.ResetTimer()
 	for i := range b.N {
-		o := observations[i%len(observations)]
-		now = now.Add(testStep)
-		o.Time, o.Resizing = now, false
-		if decision := s.Decide(now, o); decision.Reason != ReasonLearned {
+		o.Time, o.Load = o.Time.Add(testStep), float64(500+i*37%256)
+		if decision := s.Decide(o.Time, o); decision.Reason != ReasonLearned {
 			b.Fatal(decision)
 		}
 	}
