@@ -7,10 +7,21 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build demo test test-portable test-install lint fuzz bench datasets install dist clean
+.PHONY: build wrapper pure-go demo test test-portable test-install lint fuzz bench datasets install dist clean
 
+# Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
+export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
+
+# On a new machine, libtorch and its wrapper keep one core busy for minutes; the other compiles the rest.
 build:
+	@$(MAKE) --no-print-directory -j2 wrapper pure-go
 	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
+
+wrapper:
+	@$(TORCH) go build github.com/sugarme/gotch/libtch
+
+pure-go:
+	@go build ./dataset/... ./internal/... github.com/spf13/cobra
 
 demo: build
 	bin/tideline train configs/demo.yaml --out out/demo

@@ -15,7 +15,7 @@ from statistics import mean, median
 SHARED = Path(os.environ.get("TIDELINE_SHARED", "../shared"))
 SEEDS = (1, 2, 3)
 # Single timings differ widely, so a peer and Tideline take turns and the medians are compared.
-TURNS = 5
+TURNS = 7
 LEARNER = "./train/internal/dqn"
 
 

@@ -13,7 +13,11 @@ import (
 var compatHeader string
 
 // gotch ends its flags with -g -O3, which makes its thin wrapper four times as slow to compile.
-const compilerWrapper = "#!/bin/sh\nexec g++ \"$@\" -O1 -g0 -w\n"
+// Of the C files only cgo's stubs may lose -g, since cgo reads the debugging data of its own probes.
+const (
+	cxxWrapper = "#!/bin/sh\nexec g++ \"$@\" -O1 -g0 -w\n"
+	ccWrapper  = "#!/bin/sh\ncase \"$*\" in *.cgo2.c*) exec gcc \"$@\" -O1 -g0 ;; esac\nexec gcc \"$@\"\n"
+)
 
 const emptyArchive = "!<arch>\n"
 
@@ -30,11 +34,11 @@ func (r request) environment(root string) (string, error) {
 		// The driver that it needs is absent where there is no GPU.
 		link = append(link, "-Wl,--allow-shlib-undefined", "-Wl,--push-state,--no-as-needed", "-ltorch_cuda", "-Wl,--pop-state")
 	}
-	wrapper := filepath.Join(support, "compile")
 	var script strings.Builder
 	for _, variable := range [][2]string{
 		{"CGO_ENABLED", "1"},
-		{"CXX", goFlags(wrapper)},
+		{"CC", goFlags(filepath.Join(support, "gcc-quick"))},
+		{"CXX", goFlags(filepath.Join(support, "g++-quick"))},
 		{"CGO_CXXFLAGS", goFlags("-I"+filepath.Join(root, "include"), "-I"+filepath.Join(root, "include/torch/csrc/api/include"),
 			"-include", filepath.Join(support, "gotch_compat.h"))},
 		{"CGO_LDFLAGS", goFlags(link...)},
@@ -49,7 +53,7 @@ func (r request) environment(root string) (string, error) {
 // writeSupportFiles fills a cache folder named after its content. Go's build cache
 // knows only the flags, so every checkout then shares one compiled gotch.
 func (r request) writeSupportFiles() (string, error) {
-	files := map[string]string{"gotch_compat.h": compatHeader, "compile": compilerWrapper}
+	files := map[string]string{"gotch_compat.h": compatHeader, "gcc-quick": ccWrapper, "g++-quick": cxxWrapper}
 	// gotch always links these, and calls none of them.
 	unused := "cuda cudart cublas cudnn caffe2_nvrtc nvrtc-builtins nvrtc nvToolsExt" + r.pick(" c10_cuda torch_cuda", "")
 	for name := range strings.FieldsSeq(unused) {

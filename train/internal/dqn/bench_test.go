@@ -65,10 +65,11 @@ func BenchmarkPopulation(b *testing.B) {
 
 // BenchmarkMemory reports the resident memory after 10,000 updates and after a million more.
 func BenchmarkMemory(b *testing.B) {
-	l := filled(b, benchConfig(torch.CPU, 1, 32, 64, 64))
+	l, state := must(New(benchConfig(torch.CPU, 1, 32, 64, 64))), make([]float32, 13)
+	defer l.Close()
 	after := func(thousands int) float64 {
 		for range thousands {
-			check(l.Add(0, Transition{make([]float32, 13), []Branch{{}}}))
+			check(l.Add(0, Transition{state, []Branch{{0, 1, 0.5, state, []bool{true, true, true}}}}))
 			check(l.Update(1000, 1e-3))
 			must(l.Networks())
 		}

@@ -8,6 +8,8 @@ package torch
 // gotch compiles these two but has no Go call for them.
 void at_set_num_threads(int);
 int at_get_num_threads();
+// See internal/cmd/libtorch/gotch_compat.h.txt.
+void tideline_skip_autograd(int);
 */
 import "C"
 
@@ -67,6 +69,8 @@ func (a *Arena) Do(work func()) (err error) {
 	defer runtime.UnlockOSThread()
 	useOneThread()
 	C.at_get_num_threads() // applies the limit to this thread
+	skipAutograd(true)
+	defer skipAutograd(false)
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -78,6 +82,14 @@ func (a *Arena) Do(work func()) (err error) {
 	}()
 	work()
 	return nil
+}
+
+func skipAutograd(skip bool) {
+	flag := C.int(0)
+	if skip {
+		flag = 1
+	}
+	C.tideline_skip_autograd(flag)
 }
 
 // Close frees the arena's tensors.

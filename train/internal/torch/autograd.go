@@ -14,6 +14,8 @@ import (
 // a gradient for each parameter.
 func Autograd(parameters []Tensor, inputs, project, goal Tensor) []Tensor {
 	a := inputs.arena
+	skipAutograd(false)
+	defer skipAutograd(true)
 	leaves := make([]Tensor, len(parameters))
 	for i, parameter := range parameters {
 		libtch.AtgDetach(a.result, parameter.handle)
