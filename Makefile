@@ -14,6 +14,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
 
 # On a new machine, libtorch and its wrapper keep one core busy for minutes; the other compiles the rest.
 build:
+	@CGO_ENABLED=0 go build -o /dev/null ./internal/cmd/libtorch
 	@$(MAKE) --no-print-directory -j2 wrapper pure-go
 	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
 
