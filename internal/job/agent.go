@@ -49,12 +49,6 @@ func agentPreset(name string) Agent {
 
 func (a *Agent) check() error {
 	switch {
-	case len(a.Hidden) < 1 || len(a.Hidden) > 8 || slices.Min(a.Hidden) < 1 || slices.Max(a.Hidden) > 512:
-		return errors.New("agent.hidden must list 1 to 8 widths from 1 to 512")
-	case a.LearningRate <= 0:
-		return errors.New("agent.learning_rate must be above 0")
-	case a.Discount < 0 || a.Discount >= 1:
-		return errors.New("agent.discount must be at least 0 and below 1")
 	case min(a.Batch, a.Replay, a.WarmUp, a.Updates, a.TargetEvery, a.Members) < 1:
 		return errors.New("agent.batch, replay, warm_up, updates, target_every and members must be at least 1")
 	case a.Batch > 1<<16 || max(a.Replay, a.WarmUp) > 1e7 || a.Updates > 1e9 || a.Members > 1024:
@@ -62,10 +56,23 @@ func (a *Agent) check() error {
 	}
 	return cmp.Or(
 		oneOf("agent.preset", &a.Preset, "default", "quick", "paper"),
-		oneOf("agent.algorithm", &a.Algorithm, "double-dqn", "full-dqn", "simple-dqn"),
+		checkLearner(&a.Algorithm, a.Hidden, a.LearningRate, a.Discount),
 		oneOf("agent.exploration", &a.Exploration, "free", "epsilon-greedy"),
 		oneOf("agent.inputs", &a.Inputs, "engineered", "raw"),
 		oneOf("agent.optimiser", &a.Optimiser, "adam", "rmsprop"),
 		oneOf("agent.export", &a.Export, "best", "network"),
 	)
+}
+
+// checkLearner checks the keys that the agents of both tasks have.
+func checkLearner(algorithm *string, hidden []int, learningRate, discount float64) error {
+	switch {
+	case len(hidden) < 1 || len(hidden) > 8 || slices.Min(hidden) < 1 || slices.Max(hidden) > 512:
+		return errors.New("agent.hidden must list 1 to 8 widths from 1 to 512")
+	case learningRate <= 0:
+		return errors.New("agent.learning_rate must be above 0")
+	case discount < 0 || discount >= 1:
+		return errors.New("agent.discount must be at least 0 and below 1")
+	}
+	return oneOf("agent.algorithm", algorithm, "double-dqn", "full-dqn", "simple-dqn")
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tideline/tideline/runtime/placement"
@@ -100,10 +97,8 @@ func (d *Document) Placement() (*Placement, error) {
 
 func (t Tenants) check() error {
 	known := []string{"vm", "tenant", "start", "end", "cores", "memory_gb", "bandwidth"}
-	for _, name := range slices.Sorted(maps.Keys(t.Columns)) {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("unknown key tenants.columns.%s; it maps %s to the table's own names", name, strings.Join(known, ", "))
-		}
+	if err := checkRenamed("tenants", t.Columns, known); err != nil {
+		return err
 	}
 	switch {
 	case t.Path == "":
@@ -165,19 +160,13 @@ func (j *Placement) checkMigrations() error {
 
 func (a *PlacementAgent) check() error {
 	switch {
-	case len(a.Hidden) < 1 || len(a.Hidden) > 8 || slices.Min(a.Hidden) < 1 || slices.Max(a.Hidden) > 512:
-		return errors.New("agent.hidden must list 1 to 8 widths from 1 to 512")
 	case a.Members < 1 || a.Members > 64 || a.Batch < 1 || a.Batch > 1024:
 		return errors.New("agent.members must be from 1 to 64, and agent.batch from 1 to 1024")
 	case min(a.Decisions, a.Updates) < 1 || max(a.Decisions, a.Updates) > 1e8:
 		return errors.New("agent.decisions and agent.updates must be from 1 to 100 million")
-	case a.LearningRate <= 0:
-		return errors.New("agent.learning_rate must be above 0")
-	case a.Discount < 0 || a.Discount >= 1:
-		return errors.New("agent.discount must be at least 0 and below 1")
 	}
 	return cmp.Or(
-		oneOf("agent.algorithm", &a.Algorithm, "double-dqn", "full-dqn", "simple-dqn"),
+		checkLearner(&a.Algorithm, a.Hidden, a.LearningRate, a.Discount),
 		oneOf("agent.reward", &a.Reward, "shaped", "paper"),
 		oneOf("agent.first_stage", &a.FirstStage, "learned", "mfip"),
 		oneOf("agent.moves", &a.Moves, "wide", "paper"),

@@ -141,7 +141,7 @@ func (d *Demand) check() error {
 			return fmt.Errorf("demand.features cannot hold %s: a feature is a column besides the load that does not depend on the size", name)
 		}
 	}
-	return cmp.Or(oneOf("demand.signal", &d.Signal, "offered", "served"), checkRenamed("demand", d.Columns, d.Features))
+	return cmp.Or(oneOf("demand.signal", &d.Signal, "offered", "served"), checkRenamed("demand", d.Columns, slices.Concat(metricsColumns, d.Features)))
 }
 
 func (j *Scaling) checkSizes() error {
@@ -207,7 +207,7 @@ func (j *Scaling) checkCapacity() error {
 			}
 		}
 	}
-	return checkRenamed("cluster", c.Columns, nil)
+	return checkRenamed("cluster", c.Columns, metricsColumns)
 }
 
 func (j *Scaling) checkPrices() error {
@@ -225,8 +225,9 @@ func (j *Scaling) checkPrices() error {
 	return nil
 }
 
-func checkRenamed(section string, renamed map[string]string, features []string) error {
-	known := slices.Concat([]string{"time", "load", "requests", "throughput", "nodes", "latency_ms", "read_share"}, features)
+var metricsColumns = []string{"time", "load", "requests", "throughput", "nodes", "latency_ms", "read_share"}
+
+func checkRenamed(section string, renamed map[string]string, known []string) error {
 	for _, name := range slices.Sorted(maps.Keys(renamed)) {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("unknown key %s.columns.%s; it maps %s to the table's own names", section, name, strings.Join(known, ", "))
