@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [integration, netgo, osusergo]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

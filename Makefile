@@ -7,7 +7,7 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build wrapper pure-go demo test test-portable test-install lint fuzz bench datasets install dist clean
+.PHONY: build wrapper pure-go demo test test-integration test-portable test-install lint fuzz bench datasets install dist clean
 
 # Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
 export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
@@ -39,6 +39,9 @@ test-portable:
 	cd runtime && GOARCH=arm64 go test -exec qemu-aarch64 ./...
 	cd runtime && GOARCH=arm go test -exec qemu-arm ./...
 	cd runtime && GOOS=js GOARCH=wasm go test -exec "env -i PATH='$(PATH)' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./...
+
+test-integration: build
+	scripts/with-servers $(TORCH) go test -tags netgo,osusergo,integration -timeout 30m -p 1 -run Integration ./...
 
 test-install: dist
 	scripts/test-install dist/$(DIST).tar.gz

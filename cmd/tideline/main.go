@@ -2,9 +2,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -33,14 +36,23 @@ func main() {
 		},
 	}
 	root.AddCommand(
+		importCommand(),
+		joinCommand(),
+		initCommand(),
 		trainCommand(),
 		evaluateCommand(),
 		sweepCommand(),
+		nightlyCommand(),
+		storeCommand(),
+		exportCommand(),
 		placeCommand(),
 		inspectCommand(),
 		generateCommand(),
 	)
-	command, err := root.ExecuteC()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets training save its state; a second one ends the program at once.
+	context.AfterFunc(ctx, stop)
+	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return
 	}

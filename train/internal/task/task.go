@@ -9,6 +9,7 @@ import (
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/train/internal/torch"
 )
@@ -25,12 +26,15 @@ type Run struct {
 	Device   torch.Device
 	Threads  int
 	Log      *progress.Log
+	Out      string // the folder for the results, in which training keeps its checkpoints
+	Resume   bool   // go on from those checkpoints
 }
 
 // Result is what a run leaves: files for the output folder, and text for the terminal.
 type Result struct {
 	Files   []output.File
 	Summary string
+	Report  report.Page
 }
 
 // Provenance records a job, with its defaults filled in, and the hashes of its data.
