@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
@@ -20,30 +21,48 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	t, err := p.train(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.result(ctx, t)
+}
+
+// trained is a frozen policy, with how it came about.
+type trained struct {
+	data       []byte
+	file       *policy.File
+	validation []float64 // each member's score
+	learning   []report.LearningPoint
+}
+
+// train learns the population, and freezes its best member.
+func (p *problem) train(ctx context.Context) (t trained, err error) {
 	// Nothing below sees a VM that starts, or an end that comes, from testFrom on.
 	earlier := p.trace.Window(p.trace.First(), p.testFrom)
 	validFrom := p.testFrom - (p.testFrom-p.trace.First())/5
 	training := earlier.Window(p.trace.First(), validFrom)
 	if len(training) == 0 {
-		return nil, p.Document.Errorf("tenants.test_from leaves no VMs to learn from")
+		return t, p.Document.Errorf("tenants.test_from leaves no VMs to learn from")
 	}
 	members, err := p.learn(ctx, training)
 	if err != nil {
+		return t, err
+	}
+	if t.validation, err = p.validate(ctx, members, earlier, validFrom); err != nil {
+		return t, p.blame(err)
+	}
+	t.data, t.file, err = p.freeze(members[slices.Index(t.validation, slices.Max(t.validation))], earlier)
+	return t, err
+}
+
+// result scores a trained file, and returns it among the run's files.
+func (p *problem) result(ctx context.Context, t trained) (*task.Result, error) {
+	result, err := p.score(ctx, t.file, t.validation)
+	if err != nil {
 		return nil, err
 	}
-	validation, err := p.validate(ctx, members, earlier, validFrom)
-	if err != nil {
-		return nil, p.blame(err)
-	}
-	data, file, err := p.freeze(members[slices.Index(validation, slices.Max(validation))], earlier)
-	if err != nil {
-		return nil, err
-	}
-	result, err := p.score(ctx, file, validation)
-	if err != nil {
-		return nil, err
-	}
-	result.Files = append(result.Files, output.Bytes(task.PolicyFile, data))
+	result.Files, result.Report.Learning = append(result.Files, output.Bytes(task.PolicyFile, t.data)), t.learning
 	return result, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/rival"
 	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/internal/simulate"
@@ -18,6 +19,7 @@ type choice struct {
 	policy     *scaling.Policy
 	rules      *rules
 	validation scorecard.Validation
+	learning   []report.LearningPoint
 }
 
 // learnPolicies trains the job's members on each world, all as one population, and chooses a policy for each.

@@ -18,19 +18,51 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	learned, err := p.learnPolicies(ctx, &p.world)
+	t := trainTogether(ctx, []*problem{p})[0]
+	if t.err != nil {
+		return nil, t.err
+	}
+	return p.result(t)
+}
+
+// trained is what came of one problem: a frozen policy, or an error.
+type trained struct {
+	data []byte
+	file *policy.File
+	choice
+	err error
+}
+
+// trainTogether learns and freezes a policy for each problem. One problem's failure leaves the others alone.
+func trainTogether(ctx context.Context, problems []*problem) []trained {
+	all := make([]trained, len(problems))
+	for i, p := range problems {
+		t := &all[i]
+		var choices []choice
+		if choices, t.err = p.learnPolicies(ctx, &p.world); t.err == nil {
+			t.choice = choices[0]
+			t.data, t.file, t.err = p.freeze(t.policy, p.job)
+		}
+	}
+	return all
+}
+
+// freezeRule returns the tuned rule alone as a policy's file.
+func (p *problem) freezeRule(t trained) ([]byte, *policy.File, error) {
+	rule, err := scaling.New(t.policy.Spec(), nil, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p.freeze(rule, p.job)
+}
+
+// result scores a trained file, and returns it among the run's files.
+func (p *problem) result(t trained) (*task.Result, error) {
+	result, err := p.score(t.file, t.rules, &t.validation)
 	if err != nil {
 		return nil, err
 	}
-	data, file, err := p.freeze(learned[0].policy, p.job)
-	if err != nil {
-		return nil, err
-	}
-	result, err := p.score(file, learned[0].rules, &learned[0].validation)
-	if err != nil {
-		return nil, err
-	}
-	result.Files = append(result.Files, output.Bytes(task.PolicyFile, data))
+	result.Files, result.Report.Learning = append(result.Files, output.Bytes(task.PolicyFile, t.data)), t.learning
 	return result, nil
 }
 
