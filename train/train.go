@@ -6,18 +6,14 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/progress"
 	"github.com/tideline/tideline/runtime/policy"
-	"github.com/tideline/tideline/train/internal/placejob"
-	"github.com/tideline/tideline/train/internal/scalejob"
 	"github.com/tideline/tideline/train/internal/task"
 	"github.com/tideline/tideline/train/internal/torch"
 )
@@ -37,36 +33,27 @@ type Result struct {
 	Summary string // the scorecard as text
 }
 
-// tasks has each kind of job, by the value of its key task.
-var tasks = map[string]struct {
-	train    func(context.Context, task.Run) (*task.Result, error)
-	evaluate func(context.Context, task.Run, *policy.File) (*task.Result, error)
-}{
-	"scaling":   {scalejob.Train, scalejob.Evaluate},
-	"placement": {placejob.Train, placejob.Evaluate},
-}
-
 // Run trains a policy, and writes it with its scorecard.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	return options.run(func(run task.Run, name string) (result *task.Result, err error) {
+	return options.run(func(run task.Run, kind jobKind) (result *task.Result, err error) {
 		if run.Device, err = options.device(run.Log); err != nil {
 			return nil, err
 		}
-		return tasks[name].train(ctx, run)
+		return kind.train(ctx, run)
 	})
 }
 
 // Evaluate scores the policy file at path on a job's test window.
 func Evaluate(ctx context.Context, path string, options Options) (*Result, error) {
-	return options.run(func(run task.Run, name string) (*task.Result, error) {
+	return options.run(func(run task.Run, kind jobKind) (*task.Result, error) {
 		file, err := policy.Load(path)
 		if err != nil {
 			return nil, fault.Input("%w", err)
 		}
-		if file.Task != name {
-			return nil, fault.Input("%s is a %s policy, but the job's task is %s", path, file.Task, name)
+		if file.Task != kind.name {
+			return nil, fault.Input("%s is a %s policy, but the job's task is %s", path, file.Task, kind.name)
 		}
-		return tasks[name].evaluate(ctx, run, file)
+		return kind.evaluate(ctx, run, file)
 	})
 }
 
@@ -78,18 +65,18 @@ func Sweep(ctx context.Context, factors []float64, options Options) (*Result, er
 	if len(factors) == 0 || len(factors) > maxFactors || !(factors[0] >= 1e-6) || factors[len(factors)-1] > 1e6 {
 		return nil, fault.Input("a sweep takes 1 to %d multiples of the price, each from 1e-6 to 1e6", maxFactors)
 	}
-	return options.run(func(run task.Run, name string) (result *task.Result, err error) {
-		if name != "scaling" {
-			return nil, run.Document.Errorf("only a scaling job has prices to sweep")
+	return options.run(func(run task.Run, kind jobKind) (result *task.Result, err error) {
+		if kind.sweep == nil {
+			return nil, run.Document.Errorf("only a scaling job has prices to sweep, and only with a simulator")
 		}
 		if run.Device, err = options.device(run.Log); err != nil {
 			return nil, err
 		}
-		return scalejob.Sweep(ctx, run, factors)
+		return kind.sweep(ctx, run, factors)
 	})
 }
 
-func (o Options) run(work func(run task.Run, name string) (*task.Result, error)) (*Result, error) {
+func (o Options) run(work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
 	if o.Out == "" || o.Threads < 0 {
 		return nil, fault.Input("give a folder for the results, and a number of threads that is not negative")
 	}
@@ -97,17 +84,14 @@ func (o Options) run(work func(run task.Run, name string) (*task.Result, error))
 	if err != nil {
 		return nil, err
 	}
-	name := strings.ToLower(document.Text("task"))
-	if name == "" {
-		return nil, document.Errorf("task is missing")
-	}
-	if _, known := tasks[name]; !known {
-		return nil, document.Errorf("task is %q; it must be %s", name, strings.Join(slices.Sorted(maps.Keys(tasks)), " or "))
+	kind, err := kindOf(document)
+	if err != nil {
+		return nil, err
 	}
 	if err := output.Check(o.Out); err != nil {
 		return nil, err
 	}
-	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(o.Log)}, name)
+	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(o.Log)}, kind)
 	if err != nil {
 		return nil, err
 	}
