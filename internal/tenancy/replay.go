@@ -48,7 +48,7 @@ func NewReplay(setting Setting, trace Trace, method placement.Method, scoreFrom 
 	}
 	r := &Replay{
 		Clock:   func() time.Time { return time.Time{} },
-		setting: setting, method: method, trace: trace, dc: dc, fleet: newFleet(trace), tally: newTally(scoreFrom),
+		setting: setting, method: method, trace: trace, dc: dc, fleet: newFleet(trace),
 	}
 	for i, vm := range trace {
 		if vm.End != dataset.StillRunning {
@@ -58,6 +58,7 @@ func NewReplay(setting Setting, trace Trace, method placement.Method, scoreFrom 
 	slices.SortStableFunc(r.ends, func(a, b int) int { return cmp.Compare(trace[a].End, trace[b].End) })
 	if len(trace) > 0 {
 		r.now, r.rebalanced = trace.First(), trace.First()
+		r.tally = newTally(max(scoreFrom, trace.First()), trace.Last())
 	}
 	return r, nil
 }

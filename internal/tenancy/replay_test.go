@@ -3,8 +3,11 @@ package tenancy_test
 import (
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/schedulers"
@@ -48,6 +51,7 @@ func TestScoreIsWeightedByTimeOverTheWindow(t *testing.T) {
 	want := tenancy.Score{
 		MeanElasticity: (5*0 + 10*0.125 + 25*0.5) / 40, WorstElasticity: 0,
 		Requests: 3, RejectedShare: 1.0 / 3, VMs: 4, RefusedShare: 0.5, RefusedEarlier: 1, Growths: 1, GrowthWithoutMigration: new(1.0),
+		Series: slices.Concat(make([]float64, 50), slices.Repeat([]float64{0.125}, 100), slices.Repeat([]float64{0.5}, 250)),
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -92,6 +96,9 @@ func TestMigrationsStayWithinTheCreditAndRaiseElasticity(t *testing.T) {
 	moved := replay(t, setting, placement.Search{}, vms[0].Start, vms...)
 	if still.Migrations > 0 || moved.Migrations == 0 || moved.Migrations > len(vms)/20 {
 		t.Errorf("%d and %d migrations for %d VMs", still.Migrations, moved.Migrations, len(vms))
+	}
+	if mean := floats.Sum(moved.Series) / tenancy.Spans; math.Abs(mean-moved.MeanElasticity) > 1e-9 {
+		t.Errorf("the series has a mean of %v, want %v", mean, moved.MeanElasticity)
 	}
 	bound := 1 - tenancy.NewTrace(vms).MeanCores(vms[0].Start)/640
 	if moved.RefusedShare > 0 || still.MeanElasticity >= moved.MeanElasticity || moved.MeanElasticity > bound {

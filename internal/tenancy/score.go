@@ -26,7 +26,12 @@ type Score struct {
 	P99RequestMS           float64  `json:"request_ms_p99"`
 	// ReplaySeconds is the time taken by the whole trace, departures and rebalancing included.
 	ReplaySeconds float64 `json:"replay_seconds"`
+	// Series is the mean elasticity over each of Spans equal spans of the scored part, so its mean is MeanElasticity.
+	Series []float64 `json:"-"`
 }
+
+// Spans is the length of a score's series.
+const Spans = 400
 
 type outcome struct {
 	vms                       int
@@ -36,13 +41,15 @@ type outcome struct {
 
 type tally struct {
 	Score
-	from                       int64
+	from, to                   int64
 	area, span                 float64
 	rejected, refused, unaided int
 	durations                  []time.Duration
 }
 
-func newTally(from int64) tally { return tally{from: from, Score: Score{WorstElasticity: math.Inf(1)}} }
+func newTally(from, to int64) tally {
+	return tally{from: from, to: to, Score: Score{WorstElasticity: math.Inf(1), Series: make([]float64, Spans)}}
+}
 
 // hold records that the elasticity stood at a value between two times.
 func (t *tally) hold(elasticity float64, since, until int64) {
@@ -50,6 +57,11 @@ func (t *tally) hold(elasticity float64, since, until int64) {
 		t.area += elasticity * span
 		t.span += span
 		t.WorstElasticity = min(t.WorstElasticity, elasticity)
+		inSpans := func(at int64) float64 { return Spans * (float64(max(at, t.from)-t.from) / float64(t.to-t.from)) }
+		first, last := inSpans(since), inSpans(until)
+		for i := int(first); float64(i) < last; i++ {
+			t.Series[i] += elasticity * (min(last, float64(i+1)) - max(first, float64(i)))
+		}
 	}
 }
 
