@@ -1,12 +1,35 @@
 // Package report writes report.html: one page, with everything inside it, on which an operator can judge a run.
+//
+// A Page holds sections, and a Section holds blocks: Text, Note, Figures, Comparisons, Table, Facts,
+// Chart, Pair and Bars. All text in them is plain text.
 package report
 
-import "github.com/tideline/tideline/internal/gate"
+import (
+	"cmp"
+	"io"
+	"slices"
 
-// Page is what a run's report shows.
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/output"
+)
+
+// FileName is the name of a run's report.
+const FileName = "report.html"
+
+// Page is what a run's report shows, in the order of its fields. Whatever is empty is left out.
 type Page struct {
-	Learning []LearningPoint
-	Gate     *gate.Verdict // nil outside a nightly run
+	Name    string // of the service
+	Subject string // one line on what was scored, and when
+	Verdict Verdict
+	Gate    *gate.Verdict // nil outside a nightly run
+
+	Behaviour   []Section // what the policy did
+	Learning    []LearningPoint
+	ScoreName   string    // what LearningPoint.Score measures
+	Explanation []Section // why it did so
+
+	Warnings   []string
+	Provenance Facts
 }
 
 // LearningPoint is the state of training after a number of updates.
@@ -15,4 +38,56 @@ type LearningPoint struct {
 	Loss    float64
 	// Score is the task's own measure, on rows that the scored member does not learn from. NaN if not taken.
 	Score float64
+}
+
+// Verdict is the answer that the reader came for.
+type Verdict struct {
+	Tone     Tone
+	Headline string
+	Blocks   []Block
+}
+
+// Tone says whether something speaks for the policy.
+type Tone string
+
+// The tones. The zero Tone is neutral.
+const (
+	Good   Tone = "good"
+	Unsure Tone = "unsure"
+	Bad    Tone = "bad"
+)
+
+// Section is a titled part of a page.
+type Section struct {
+	Title  string
+	Blocks []Block
+}
+
+// File returns report.html, for the page as it is now.
+func (p Page) File() output.File {
+	return output.File{Name: FileName, Write: func(w io.Writer) error {
+		name := p.Name
+		if p.Gate != nil {
+			name = cmp.Or(name, p.Gate.Service)
+		}
+		return document{
+			Name: cmp.Or(name, "Report"), Subject: p.Subject, Gate: p.Gate, Verdict: p.Verdict, Warnings: len(p.Warnings), Charts: true,
+			Sections: slices.Concat(p.Behaviour, p.learning(), p.Explanation, p.warnings(), p.provenance()),
+		}.write(w)
+	}}
+}
+
+func (p Page) warnings() []Section {
+	var block Block = warningList(p.Warnings)
+	if len(p.Warnings) == 0 {
+		block = Text("The run gave no warnings.")
+	}
+	return []Section{{"Data warnings", []Block{block}}}
+}
+
+func (p Page) provenance() []Section {
+	if len(p.Provenance) == 0 {
+		return nil
+	}
+	return []Section{{"Provenance", []Block{p.Provenance}}}
 }

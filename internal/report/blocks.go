@@ -1,0 +1,134 @@
+package report
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tideline/tideline/internal/bootstrap"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+// Block is a part of a section.
+type Block interface {
+	// view names a template in assets/blocks.tmpl, and gives its data.
+	view() (name string, data any)
+}
+
+// Text is a paragraph.
+type Text string
+
+// Note is a paragraph of small print.
+type Note string
+
+type warningList []string
+
+// Figures are a few numbers in large type.
+type Figures []Figure
+
+// Figure is one such number.
+type Figure struct {
+	Label, Value, Detail string
+	Tone                 Tone
+}
+
+// Facts are values by name.
+type Facts []Fact
+
+// Fact is one such value. A long one is folded away.
+type Fact struct {
+	Name, Value string
+	Long        bool
+}
+
+// Table has its rows' names on the left, and figures to the right of them.
+type Table struct {
+	Columns []string
+	Rows    []Row
+}
+
+// Row is a line of a table.
+type Row struct {
+	Name, Detail string
+	Cells        []string
+	Marked       bool
+}
+
+// Bars shows shares of a whole, from 0 to 1.
+type Bars []Bar
+
+// Bar is one such share.
+type Bar struct {
+	Name, Detail string
+	Share        float64
+}
+
+// Comparisons draws relative changes with their intervals, on one axis.
+type Comparisons struct {
+	Heading        string // of the column of names
+	Measure        string // of the column of changes
+	HigherIsBetter bool
+	Rows           []Comparison
+}
+
+// Comparison is the policy against one rival.
+type Comparison struct {
+	Name, Detail string
+	Change       bootstrap.Interval
+}
+
+func (t Text) view() (string, any)        { return "text", t }
+func (n Note) view() (string, any)        { return "note", n }
+func (w warningList) view() (string, any) { return "warnings", w }
+func (f Figures) view() (string, any)     { return "figures", f }
+func (f Facts) view() (string, any)       { return "facts", f }
+func (t Table) view() (string, any)       { return "table", t }
+func (b Bars) view() (string, any)        { return "bars", b }
+
+func (c Comparisons) view() (string, any) {
+	type placed struct {
+		Comparison
+		Tone             Tone
+		Low, Value, High float64 // in hundredths of the axis
+	}
+	// A change beyond a doubling goes to the axis's end, so that it does not flatten the others.
+	clamp := func(change float64) float64 { return min(max(change, -1), 1) }
+	low, high := -0.01, 0.01
+	for _, row := range c.Rows {
+		low, high = min(low, clamp(row.Change.Low), clamp(row.Change.Value)), max(high, clamp(row.Change.High), clamp(row.Change.Value))
+	}
+	place := func(change float64) float64 { return math.Round(30+940*(clamp(change)-low)/(high-low)) / 10 }
+	var rows []placed
+	for _, row := range c.Rows {
+		rows = append(rows, placed{row, ToneOf(row.Change, c.HigherIsBetter), place(row.Change.Low), place(row.Change.Value), place(row.Change.High)})
+	}
+	return "comparisons", map[string]any{"Heading": c.Heading, "Measure": c.Measure, "Rows": rows, "Zero": place(0)}
+}
+
+// ToneOf is Good or Bad only where a change's whole interval lies on one side of zero.
+func ToneOf(change bootstrap.Interval, higherIsBetter bool) Tone {
+	switch {
+	case change.Low <= 0 && change.High >= 0:
+		return Unsure
+	case change.Low > 0 == higherIsBetter:
+		return Good
+	}
+	return Bad
+}
+
+// Provenance says what a policy file was made from.
+func Provenance(file *policy.File) Facts {
+	facts := Facts{{Name: "Policy checksum", Value: file.Checksum}, {Name: "Trained for", Value: file.Provenance.Name}}
+	return append(facts, origin(file.Provenance)...)
+}
+
+func origin(made policy.Provenance) Facts {
+	facts := Facts{{Name: "Build", Value: made.Build}, {Name: "Seed", Value: decimal(made.Seed)}}
+	for _, name := range slices.Sorted(maps.Keys(made.Data)) {
+		facts = append(facts, Fact{Name: "Hash of " + name, Value: made.Data[name]})
+	}
+	if len(made.Job) > 0 {
+		facts = append(facts, Fact{Name: "Training job", Value: indent(made.Job), Long: true})
+	}
+	return facts
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/tideline/tideline/internal/bootstrap"
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/output"
+)
+
+func render(t testing.TB, file output.File) string {
+	t.Helper()
+	var html strings.Builder
+	if err := file.Write(&html); err != nil {
+		t.Fatal(err)
+	}
+	return html.String()
+}
+
+// inOrder requires each part to follow the one before, in the page's body.
+func inOrder(t *testing.T, html string, parts ...string) {
+	t.Helper()
+	_, rest, _ := strings.Cut(html, "<body>")
+	for _, part := range parts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%q is missing or out of order", part)
+		}
+	}
+}
+
+func TestAPageOfCommonPartsAlone(t *testing.T) {
+	inOrder(t, render(t, Page{}.File()), "no warnings")
+	page := Page{
+		Gate: &gate.Verdict{
+			Service: "orders", Outcome: gate.Held, Reason: "The data is old.", Change: &bootstrap.Interval{Value: 0.02, Low: -0.01, High: 0.05},
+			Checks: []gate.Check{{Name: "cost", Passed: true}, {Name: "freshness", Detail: "3 days old"}},
+		},
+		Verdict:  Verdict{Headline: "No better."},
+		Learning: []LearningPoint{{100, 0.5, math.NaN()}, {200, 0.25, math.Inf(1)}},
+		Warnings: []string{"a gap"},
+	}
+	inOrder(t, render(t, page.File()), "orders", "Held back", "The data is old.", "−1.0% to", "passed", "cost", "failed", "3 days old",
+		"No better.", "1 warning<", "Learning curve", "[null,null]", "[0.5,0.25]", "a gap")
+}
+
+func TestTheIndexPutsTroubleFirstAndKeepsLinksRelative(t *testing.T) {
+	html := render(t, Index([]Service{
+		{gate.Verdict{Service: "a", Outcome: gate.Published}, "//a/report.html"},
+		{gate.Verdict{Service: "b", Outcome: gate.PublishedRule}, "javascript:b #1?%/report.html"},
+		{gate.Verdict{Service: "c", Outcome: gate.Held}, "c/report.html"},
+		{gate.Verdict{Service: "d", Outcome: gate.Failed, Reason: "No table."}, ""},
+	}))
+	inOrder(t, html, "2 of 4 services", "<b>d</b>", "No table.", `href="c/report.html"`, `href="./javascript:b%20%231%3F%25/report.html"`, `href="a/report.html"`)
+}
