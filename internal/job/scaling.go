@@ -24,7 +24,8 @@ type Scaling struct {
 	Common
 	Demand    Demand    `json:"demand"`
 	Cluster   Cluster   `json:"cluster"`
-	Reward    Reward    `json:"reward"`
+	Prices    Prices    `json:"prices,omitzero"`
+	Reward    Reward    `json:"reward"` // filled in from Prices, where the job gives those
 	Objective Objective `json:"objective,omitzero"`
 	Agent     Agent     `json:"agent"`
 }
@@ -93,10 +94,8 @@ func (d *Document) Scaling() (*Scaling, error) {
 	if err := d.Decode(j); err != nil {
 		return nil, err
 	}
-	for _, key := range []string{"demand.path", "demand.step", "cluster.min_nodes", "cluster.max_nodes", "reward.throughput", "reward.nodes"} {
-		if !d.Has(key) {
-			return nil, d.Errorf("%s is missing", key)
-		}
+	if err := cmp.Or(d.require("demand.path", "demand.step", "cluster.min_nodes", "cluster.max_nodes"), d.settleReward(&j.Reward, j.Prices, j.Demand.Step, j.Objective)); err != nil {
+		return nil, d.Errorf("%w", err)
 	}
 	c := &j.Cluster
 	if !d.Has("cluster.initial_nodes") && c.MultipleOf > 0 {
