@@ -3,6 +3,7 @@ package export
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -20,7 +21,10 @@ const oldestVersion = 1
 
 // Encode returns file as a safetensors file; the same content gives the same bytes.
 // It chooses the version and the checksum itself.
-func Encode(file *policy.File) ([]byte, error) {
+func Encode(file *policy.File) ([]byte, error) { return encode(file, nil) }
+
+// encode signs the file if there is a key.
+func encode(file *policy.File, key ed25519.PrivateKey) ([]byte, error) {
 	var offset, scale []float32
 	var layers []policy.Layer
 	if file.Network != nil {
@@ -31,23 +35,33 @@ func Encode(file *policy.File) ([]byte, error) {
 		"format": policy.Format, "format_version": strconv.Itoa(oldestVersion),
 		"task": file.Task, "checksum": blankChecksum,
 	}
-	for key, value := range map[string]any{
+	blankSignature := "ed25519:" + strings.Repeat("0", 2*ed25519.SignatureSize)
+	if key != nil {
+		metadata["signature"] = blankSignature
+	}
+	for name, value := range map[string]any{
 		"features": file.Features, "normalisation": map[string][]float32{"offset": offset, "scale": scale},
 		"spec": file.Spec, "samples": file.Samples, "provenance": file.Provenance,
 	} {
 		text, err := json.Marshal(value)
 		if err != nil {
-			return nil, fmt.Errorf("the policy's %s: %w", key, err)
+			return nil, fmt.Errorf("the policy's %s: %w", name, err)
 		}
-		metadata[key] = string(text)
+		metadata[name] = string(text)
 	}
 	data, err := safetensors(metadata, layers)
 	if err != nil {
 		return nil, err
 	}
+	fill := func(name, blank, value string) {
+		entry := `"` + name + `":"`
+		data = bytes.Replace(data, []byte(entry+blank), []byte(entry+value), 1)
+	}
+	if key != nil {
+		fill("signature", blankSignature, "ed25519:"+hex.EncodeToString(ed25519.Sign(key, data)))
+	}
 	sum := sha256.Sum256(data)
-	entry := func(checksum string) []byte { return []byte(`"checksum":"` + checksum) }
-	data = bytes.Replace(data, entry(blankChecksum), entry("sha256:"+hex.EncodeToString(sum[:])), 1)
+	fill("checksum", blankChecksum, "sha256:"+hex.EncodeToString(sum[:]))
 	if _, err := policy.Parse(data); err != nil {
 		return nil, err
 	}

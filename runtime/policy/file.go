@@ -44,6 +44,7 @@ type File struct {
 	Samples    json.RawMessage // observations with their decisions, which the task replays on loading
 	Provenance Provenance
 	Checksum   string
+	Signed     bool // it carries a signature, which only ParseSigned checks
 }
 
 // Provenance says what a policy was made from. It holds no wall-clock time,
@@ -57,7 +58,9 @@ type Provenance struct {
 }
 
 // Load reads and checks the policy file at path.
-func Load(path string) (*File, error) {
+func Load(path string) (*File, error) { return load(path, Parse) }
+
+func load(path string, parse func([]byte) (*File, error)) (*File, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -67,7 +70,7 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := Parse(data)
+	file, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -84,7 +87,7 @@ func Parse(data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &File{Task: metadata["task"], Checksum: metadata["checksum"]}
+	file := &File{Task: metadata["task"], Checksum: metadata["checksum"], Signed: metadata["signature"] != ""}
 	if file.Version, err = version(metadata); err != nil {
 		return nil, err
 	}
@@ -153,9 +156,11 @@ func version(metadata map[string]string) (int, error) {
 	return number, nil
 }
 
+const checksumKey, checksumDigits = `"checksum":"sha256:`, 2 * sha256.Size
+
 // verify checks the SHA-256 of the whole file, taken with the checksum's own digits as zeros.
 func verify(data []byte, checksum string) error {
-	const key, digits = `"checksum":"sha256:`, 2 * sha256.Size
+	const key, digits = checksumKey, checksumDigits
 	before, after, found := bytes.Cut(data, []byte(key))
 	if !found || len(after) < digits {
 		return fmt.Errorf("%w: it has no checksum", ErrAltered)
