@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+var ctx = context.Background()
+
+func shelfAt(location string) *Shelf {
+	return testkit.Must(testkit.Must(Open(ctx, location)).Service("orders"))
+}
+
+// candidate has data until a day of March, and a policy of its own for each seed.
+func candidate(day, seed int, after Pointer) Candidate {
+	file := testkit.Must(policy.Load(testkit.Repository("runtime/scaling/testdata/v1.safetensors")))
+	file.Provenance.Seed = int64(seed)
+	return Candidate{
+		Files:     map[string][]byte{PolicyFile: testkit.Must(export.Encode(file)), "scorecard.json": fmt.Appendf(nil, `{"day":%d}`, day)},
+		DataUntil: time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC),
+		After:     after,
+	}
+}
+
+// nights publishes the first days in turn, and returns the pointer after each, from index 1.
+func nights(shelf *Shelf, days int) []Pointer {
+	pointers := make([]Pointer, days+1)
+	for day := 1; day <= days; day++ {
+		pointers[day] = testkit.Must(shelf.Publish(ctx, candidate(day, day, pointers[day-1])))
+	}
+	return pointers
+}
+
+// checkWhole reads every file that the index names, and returns the versions.
+func checkWhole(tb testing.TB, shelf *Shelf) []Version {
+	tb.Helper()
+	_, versions, err := shelf.Versions(ctx)
+	if err != nil && !errors.Is(err, ErrEmpty) {
+		tb.Fatal(err)
+	}
+	for i, version := range versions {
+		if _, err := shelf.Files(ctx, version); err != nil {
+			tb.Fatal(err)
+		}
+		if i > 0 && version.DataUntil.Before(versions[i-1].DataUntil) {
+			tb.Fatalf("%s was published after %s", version.Name, versions[i-1].Name)
+		}
+	}
+	return versions
+}
+
+func wantError(tb testing.TB, got, want error) {
+	tb.Helper()
+	if !errors.Is(got, want) {
+		tb.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func second[T any](_ T, err error) error { return err }
+
+// watched lets a test act in place of each change to a backend.
+type watched struct {
+	backend
+	around func(key string, change func() error) error
+}
+
+func (w watched) write(ctx context.Context, key string, data []byte, when condition) error {
+	return w.around(key, func() error { return w.backend.write(ctx, key, data, when) })
+}
+
+func (w watched) remove(ctx context.Context, key string) error {
+	return w.around(key, func() error { return w.backend.remove(ctx, key) })
+}
+
+func watchedShelf(location string, around func(key string, change func() error) error) *Shelf {
+	shelf := shelfAt(location)
+	shelf.store.backend = watched{shelf.store.backend, around}
+	return shelf
+}

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tideline/tideline/internal/fault"
+)
+
+// Candidate is a version that is yet to be published.
+type Candidate struct {
+	Files     map[string][]byte // by name; PolicyFile is required
+	DataUntil time.Time         // the newest row of the data behind the policy
+	After     Pointer           // what the candidate was compared with; zero on a first night
+}
+
+// Publish stores a candidate and puts it in service. It refuses, in this order, with ErrPinned; with ErrOutOfOrder if
+// newer data has been published, or this very version was published and then left; and with ErrChanged if the pointer is no
+// longer After. If the candidate is in service already it succeeds and changes nothing, so a killed run may simply be repeated.
+func (s *Shelf) Publish(ctx context.Context, candidate Candidate) (Pointer, error) {
+	name, err := candidate.name()
+	if err != nil {
+		return Pointer{}, fault.Input("cannot publish for %q: %w", s.service, err)
+	}
+	version := Version{Name: name, DataUntil: candidate.DataUntil.UTC()}
+	x, err := s.update(ctx, func(x *index) (err error) {
+		if x.Current == name {
+			return s.mend(ctx, name, candidate.Files[PolicyFile])
+		}
+		if err := x.admit(version, candidate.After); err != nil {
+			return fmt.Errorf("cannot publish for %q: %w", s.service, err)
+		}
+		if version.Files == nil {
+			if version.Files, err = s.upload(ctx, name, candidate.Files); err != nil {
+				return err
+			}
+		}
+		x.Versions, x.Current = append(x.Versions, version), name
+		x.Generation++
+		return nil
+	})
+	if err != nil {
+		return Pointer{}, err
+	}
+	return x.pointer(), nil
+}
+
+// name checks the candidate, and returns the name of its version.
+func (c Candidate) name() (string, error) {
+	if year := c.DataUntil.UTC().Year(); year <= 1 || year > 9999 {
+		return "", errors.New("the time of the newest row of its data is missing or out of range")
+	}
+	for name, data := range c.Files {
+		if !fileName.MatchString(name) {
+			return "", fmt.Errorf("%q is not a plain name for a file", name)
+		}
+		if len(data) > maxFileSize {
+			return "", fmt.Errorf("%s: %w", name, errTooLarge)
+		}
+	}
+	file, err := load(c.Files[PolicyFile])
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", PolicyFile, err)
+	}
+	return c.DataUntil.UTC().Format(versionTime) + "-" + strings.TrimPrefix(file.Checksum, "sha256:")[:12], nil
+}
+
+func (x *index) admit(version Version, after Pointer) error {
+	switch {
+	case x.Pinned:
+		return fmt.Errorf("%w at %s", ErrPinned, x.Current)
+	case version.DataUntil.Before(x.newest()):
+		return fmt.Errorf("%w: its data ends at %s, and data until %s has been published", ErrOutOfOrder,
+			version.DataUntil.Format(time.RFC3339), x.newest().Format(time.RFC3339))
+	case x.find(version.Name) >= 0:
+		// Repeating a night must not undo a rollback.
+		return fmt.Errorf("%w: %s was published before, and has been taken out of service", ErrOutOfOrder, version.Name)
+	case after.Generation != x.Generation || after.Version != x.Current:
+		return fmt.Errorf("%w since the candidate was compared with it", ErrChanged)
+	}
+	return nil
+}
+
+// upload writes a version's files, and returns the digests of what is then stored. A killed or overlapping run with the
+// same policy and data may have written some already. Those stand, for that run may be about to publish them.
+func (s *Shelf) upload(ctx context.Context, version string, files map[string][]byte) (map[string]Digest, error) {
+	digests := map[string]Digest{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		key, data := versionKey(version, name), files[name]
+		err := s.store.backend.write(ctx, s.folder+key, data, ifAbsent)
+		switch {
+		case !errors.Is(err, errConflict):
+		case name == PolicyFile:
+			err = s.mend(ctx, version, data)
+		default:
+			data, _, err = s.store.backend.read(ctx, s.folder+key, maxFileSize)
+		}
+		if err != nil {
+			return nil, s.failed("write", key, err)
+		}
+		digests[name] = digest(data)
+	}
+	return digests, s.checkConditionalWrites(ctx, versionKey(version, PolicyFile), files[PolicyFile])
+}
+
+// mend rewrites a policy file that has been damaged. The version's name fixes its content, so no other run can disagree.
+func (s *Shelf) mend(ctx context.Context, version string, data []byte) error {
+	_, err := s.Read(ctx, Version{Name: version, Files: map[string]Digest{PolicyFile: digest(data)}}, PolicyFile)
+	if !errors.Is(err, ErrDamaged) {
+		return err
+	}
+	key := versionKey(version, PolicyFile)
+	return s.failed("write", key, s.store.backend.write(ctx, s.folder+key, data, always))
+}
+
+// checkConditionalWrites refuses a server that ignores conditions, on which overlapping runs would silently overwrite
+// each other. It offers a file's own bytes, so such a server loses nothing.
+func (s *Shelf) checkConditionalWrites(ctx context.Context, key string, data []byte) error {
+	for _, unmet := range []condition{ifAbsent, `"00000000000000000000000000000000"`} {
+		switch err := s.store.backend.write(ctx, s.folder+key, data, unmet); {
+		case err == nil:
+			return fault.Input("%s ignores conditional writes (If-Match and If-None-Match), so it cannot hold a store safely", s.store)
+		case !errors.Is(err, errConflict):
+			return s.failed("write", key, err)
+		}
+	}
+	return nil
+}

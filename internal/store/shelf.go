@@ -1,0 +1,157 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+// PolicyFile is the one file that every version has.
+const PolicyFile = "policy.safetensors"
+
+const (
+	nightFile      = "night.json"
+	versionsFolder = "versions/"
+)
+
+// Shelf is one service's part of a store. It keeps no state, so goroutines may share it.
+type Shelf struct {
+	store   *Store
+	service string
+	folder  string
+}
+
+// Current returns the pointer, or the zero Pointer and ErrEmpty.
+func (s *Shelf) Current(ctx context.Context) (Pointer, error) {
+	pointer, _, err := s.Versions(ctx)
+	return pointer, err
+}
+
+// Versions returns the pointer with every version, oldest first, or ErrEmpty.
+func (s *Shelf) Versions(ctx context.Context) (Pointer, []Version, error) {
+	x, _, err := s.readIndex(ctx)
+	if err != nil {
+		return Pointer{}, nil, err
+	}
+	return x.pointer(), x.Versions, nil
+}
+
+// Policy returns a version's policy file, as File does.
+func (s *Shelf) Policy(ctx context.Context, version string) ([]byte, error) {
+	return s.File(ctx, version, PolicyFile)
+}
+
+// File returns one of a version's files. It fails with ErrDamaged if that is not as it was published,
+// and with fs.ErrNotExist if the version never had it.
+func (s *Shelf) File(ctx context.Context, version, name string) ([]byte, error) {
+	x, _, err := s.readIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	place, err := s.place(x, version)
+	if err != nil {
+		return nil, err
+	}
+	return s.Read(ctx, x.Versions[place], name)
+}
+
+// Read is File for a record from Versions.
+func (s *Shelf) Read(ctx context.Context, version Version, name string) ([]byte, error) {
+	key := versionKey(version.Name, name)
+	want, found := version.Files[name]
+	if !found {
+		return nil, s.failed("read", key, fs.ErrNotExist)
+	}
+	limit := want.Size
+	if name == PolicyFile {
+		limit = min(limit, policy.MaxFileSize)
+	}
+	data, _, err := s.store.backend.read(ctx, s.folder+key, limit)
+	switch {
+	case isMissing(err):
+		err = fmt.Errorf("%w: it is missing", ErrDamaged)
+	case err == nil && digest(data) != want:
+		err = fmt.Errorf("%w: it is not as it was published", ErrDamaged)
+	}
+	if err != nil {
+		return nil, s.failed("read", key, err)
+	}
+	return data, nil
+}
+
+// Files returns all the files of a record from Versions, each checked.
+func (s *Shelf) Files(ctx context.Context, version Version) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, name := range slices.Sorted(maps.Keys(version.Files)) {
+		if files[name], err = s.Read(ctx, version, name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// SaveNight replaces the record of the service's last night.
+func (s *Shelf) SaveNight(ctx context.Context, data []byte) error {
+	if len(data) > maxFileSize {
+		return s.failed("write", nightFile, errTooLarge)
+	}
+	return s.failed("write", nightFile, s.store.backend.write(ctx, s.folder+nightFile, data, always))
+}
+
+// LastNight returns what SaveNight last saved, or ErrEmpty.
+func (s *Shelf) LastNight(ctx context.Context) ([]byte, error) {
+	data, _, err := s.store.backend.read(ctx, s.folder+nightFile, maxFileSize)
+	if isMissing(err) {
+		return nil, fmt.Errorf("%w: no night is recorded for %q in %s", ErrEmpty, s.service, s.store)
+	}
+	return data, s.failed("read", nightFile, err)
+}
+
+func (s *Shelf) place(x *index, version string) (int, error) {
+	place := x.find(version)
+	if place < 0 {
+		return 0, fault.Input("%q has no version %q", s.service, version)
+	}
+	return place, nil
+}
+
+// failed says what could not be done to which file. It passes nil through.
+func (s *Shelf) failed(verb, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot %s %s/%s%s: %w", verb, strings.TrimSuffix(s.store.location, "/"), s.folder, key, err)
+}
+
+var errTooLarge = fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
+
+func versionKey(version, name string) string { return versionsFolder + version + "/" + name }
+
+func digest(data []byte) Digest {
+	return Digest{int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data))}
+}
+
+// load puts a policy through everything that the runtime will, the replay of its samples included.
+func load(data []byte) (*policy.File, error) {
+	file, err := policy.Parse(data)
+	switch {
+	case err != nil:
+	case file.Task == scaling.Task:
+		_, err = scaling.FromFile(file)
+	case file.Task == placement.Task:
+		_, err = placement.FromFile(file)
+	default:
+		err = errors.New("its task is unknown")
+	}
+	return file, err
+}
