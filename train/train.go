@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
@@ -25,6 +26,7 @@ type Options struct {
 	Set     []string  // KEY=VALUE overrides of the job
 	Device  string    // auto (the default), cpu or cuda
 	Threads int       // 0 means one for each core; the results do not depend on it
+	Resume  bool      // go on from the checkpoint in Out, if there is one
 	Log     io.Writer // takes progress and warnings; nil for silence
 }
 
@@ -33,14 +35,10 @@ type Result struct {
 	Summary string // the scorecard as text
 }
 
-// Run trains a policy, and writes it with its scorecard.
+// Run trains a policy, and writes it with its scorecard. If ctx ends first, it saves a checkpoint
+// in the output folder and returns the context's error.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	return options.run(func(run task.Run, kind jobKind) (result *task.Result, err error) {
-		if run.Device, err = options.device(run.Log); err != nil {
-			return nil, err
-		}
-		return kind.train(ctx, run)
-	})
+	return options.train(func(run task.Run, kind jobKind) (*task.Result, error) { return kind.train(ctx, run) })
 }
 
 // Evaluate scores the policy file at path on a job's test window.
@@ -53,7 +51,7 @@ func Evaluate(ctx context.Context, path string, options Options) (*Result, error
 		if file.Task != kind.name {
 			return nil, fault.Input("%s is a %s policy, but the job's task is %s", path, file.Task, kind.name)
 		}
-		return kind.evaluate(ctx, run, file)
+		return task.Interruptible(ctx, func() (*task.Result, error) { return kind.evaluate(ctx, run, file) })
 	})
 }
 
@@ -65,15 +63,27 @@ func Sweep(ctx context.Context, factors []float64, options Options) (*Result, er
 	if len(factors) == 0 || len(factors) > maxFactors || !(factors[0] >= 1e-6) || factors[len(factors)-1] > 1e6 {
 		return nil, fault.Input("a sweep takes 1 to %d multiples of the price, each from 1e-6 to 1e6", maxFactors)
 	}
-	return options.run(func(run task.Run, kind jobKind) (result *task.Result, err error) {
+	return options.train(func(run task.Run, kind jobKind) (*task.Result, error) {
 		if kind.sweep == nil {
 			return nil, run.Document.Errorf("only a scaling job has prices to sweep, and only with a simulator")
 		}
-		if run.Device, err = options.device(run.Log); err != nil {
-			return nil, err
-		}
 		return kind.sweep(ctx, run, factors)
 	})
+}
+
+// train is run for work that needs a device and keeps checkpoints, which go once its results are written.
+func (o Options) train(work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
+	result, err := o.run(func(run task.Run, kind jobKind) (_ *task.Result, err error) {
+		if run.Device, err = o.device(run.Log); err != nil {
+			return nil, err
+		}
+		run.Out, run.Resume = o.Out, o.Resume
+		return work(run, kind)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, checkpoint.Clear(o.Out)
 }
 
 func (o Options) run(work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
@@ -95,7 +105,7 @@ func (o Options) run(work func(run task.Run, kind jobKind) (*task.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := output.Write(o.Out, result.Files...); err != nil {
+	if err := output.Write(o.Out, append(result.Files, result.Report.File())...); err != nil {
 		return nil, err
 	}
 	return &Result{result.Summary}, nil

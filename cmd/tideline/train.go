@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/train"
 )
 
@@ -13,7 +15,7 @@ func trainCommand() *cobra.Command {
 	command, options := jobCommand(train.Run)
 	command.Use, command.Short = "train JOB --out DIR", "Learn a policy, and score it on held-out rows"
 	command.Example = "  tideline train configs/demo.yaml --out out/demo --set cluster.max_nodes=20"
-	deviceFlag(command, options)
+	trainingFlags(command, options)
 	return command
 }
 
@@ -37,7 +39,7 @@ func sweepCommand() *cobra.Command {
 	command.Example = "  tideline sweep configs/demo.yaml --out out/sweep --set objective.unserved_share=0.005"
 	command.Flags().Float64SliceVar(&factors, "prices", []float64{0.25, 0.5, 1, 2, 4, 16}, "`MULTIPLES` of the job's price of a violation")
 	command.Flags().Lookup("prices").DefValue = "0.25,0.5,1,2,4,16"
-	deviceFlag(command, options)
+	trainingFlags(command, options)
 	return command
 }
 
@@ -50,7 +52,7 @@ func jobCommand(run func(context.Context, train.Options) (*train.Result, error))
 			options.Job, options.Log = args[0], command.ErrOrStderr()
 			result, err := run(command.Context(), *options)
 			if err != nil {
-				return err
+				return advise(err, command.Flags().Lookup("resume") != nil)
 			}
 			_, err = fmt.Fprint(command.OutOrStdout(), result.Summary)
 			return err
@@ -64,4 +66,22 @@ func jobCommand(run func(context.Context, train.Options) (*train.Result, error))
 
 func deviceFlag(command *cobra.Command, options *train.Options) {
 	command.Flags().StringVar(&options.Device, "device", "auto", "where to train: auto, cpu or cuda")
+}
+
+func trainingFlags(command *cobra.Command, options *train.Options) {
+	deviceFlag(command, options)
+	command.Flags().BoolVar(&options.Resume, "resume", false, "go on from the checkpoint that an unfinished run left in --out, if any")
+}
+
+// advise adds to an error what the user can do about it.
+func advise(err error, resumable bool) error {
+	switch {
+	case errors.Is(err, checkpoint.ErrRefused):
+		return fmt.Errorf("%w; leave out --resume to start afresh", err)
+	case errors.Is(err, context.Canceled) && resumable:
+		return errors.New("interrupted; to go on from here, run the same command with --resume")
+	case errors.Is(err, context.Canceled):
+		return errors.New("interrupted")
+	}
+	return err
 }

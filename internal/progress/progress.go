@@ -66,8 +66,10 @@ type Task struct {
 
 // Start begins a task of total steps. Call Close when it ends, well or badly.
 func (l *Log) Start(name string, total int) *Task {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	if l.held != "" {
-		l.Say("%s", l.held)
+		fmt.Fprintln(l.out, l.held)
 		l.held = ""
 	}
 	task := &Task{log: l, name: name, total: max(total, 1), began: time.Now()}

@@ -35,12 +35,13 @@ const (
 
 // column is one part of every transition.
 type column[T float32 | int64] struct {
+	width        int
 	staged       []T          // on the host, awaiting upload
 	table, batch torch.Tensor // [members × replay, width] and [members × batch, width]
 }
 
 func newColumn[T float32 | int64](tensor func(...int) torch.Tensor, c Config, width int) column[T] {
-	return column[T]{table: tensor(len(c.Members)*c.Replay, width), batch: tensor(len(c.Members)*c.Batch, width)}
+	return column[T]{width: width, table: tensor(len(c.Members)*c.Replay, width), batch: tensor(len(c.Members)*c.Batch, width)}
 }
 
 // extend stages count zeros and returns them.
@@ -165,6 +166,10 @@ func (r *replay) upload() {
 	}
 	r.actions.upload(r.stagedRows)
 	r.stagedRows = r.stagedRows[:0]
+	r.noteFilled()
+}
+
+func (r *replay) noteFilled() {
 	filled := make([]int64, len(r.added))
 	for i, added := range r.added {
 		filled[i] = int64(min(added, r.config.Replay))

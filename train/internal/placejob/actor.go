@@ -2,7 +2,6 @@ package placejob
 
 import (
 	"cmp"
-	"context"
 	"math/rand/v2"
 	"slices"
 
@@ -17,8 +16,6 @@ const (
 	branches = 4
 	// exploration is low because the branches already try what the actor does not take.
 	exploration = 0.03
-	// An episode replays this share of the training window, from a random time.
-	episodeShare = 0.2
 )
 
 // quota is how many decisions of each kind are still to be recorded.
@@ -29,29 +26,43 @@ type actor struct {
 	*problem
 	training tenancy.Trace
 	learner  *dqn.Learner
-	rewards  []reward // one for each member
-	random   *rand.Rand
+	rewards  []reward   // one for each member
+	random   *rand.Rand // draws from Source
+	actorState
 
 	behaviour func(*placement.Shortlist) int
 	replay    *tenancy.Replay
-	wanted    quota
-	recorded  int
+	tried     []int   // the rows that the last choice looked past
 	baseline  float64 // the elasticity at which the present run of moves began
 	moving    bool
 	err       error
 }
 
-// collect records about so many decisions of a policy, or at first of the look-ahead.
-func (a *actor) collect(ctx context.Context, behaviour *placement.Policy, decisions int) error {
+// actorState is an actor between two attempts.
+type actorState struct {
+	Source          rand.PCG
+	Lesson, Attempt int // the next of this round
+	Wanted          quota
+	Recorded        int
+	Episode         episode
+}
+
+// method is the job's search, with nothing between it and a way to choose.
+func (a *actor) method(choose func(*placement.Shortlist) int) placement.Method {
+	method := a.search()
+	method.Choose, method.SingleDraft = choose, true
+	return method
+}
+
+// collect records about so many decisions of a policy, or at first of the look-ahead. It calls keep after each attempt.
+func (a *actor) collect(behaviour *placement.Policy, decisions int, keep func() error) error {
 	a.behaviour = func(*placement.Shortlist) int { return 0 }
 	if behaviour != nil {
 		a.behaviour = behaviour.Search().Choose
 	}
-	method := a.search()
-	method.Choose, method.SingleDraft = a.choose, true
 	onDrill := func(play func(drill, placement.Method) (float64, error)) func() error {
 		return func() error {
-			_, err := play(newDrill(a.training, a.random), method)
+			_, err := play(newDrill(a.training, a.random), a.method(a.choose))
 			return err
 		}
 	}
@@ -61,8 +72,8 @@ func (a *actor) collect(ctx context.Context, behaviour *placement.Policy, decisi
 		attempts int // a trace or a job may never call for some kind of decision
 		play     func() error
 	}
-	onTrace := lesson{quota{placement.Layout: share(30), placement.Migration: share(15)}, share(5), func() error { return a.stepReplay(method) }}
-	if method.StartWithMFIP {
+	onTrace := lesson{quota{placement.Layout: share(30), placement.Migration: share(15)}, share(5), a.stepReplay}
+	if a.search().StartWithMFIP {
 		onTrace.wanted[placement.Layout], onTrace.wanted[placement.Rearrangement] = 0, share(30)
 	}
 	lessons := []lesson{onTrace}
@@ -73,11 +84,18 @@ func (a *actor) collect(ctx context.Context, behaviour *placement.Policy, decisi
 	} else {
 		lessons = append(lessons, onTrace)
 	}
-	for _, l := range lessons {
-		a.wanted = l.wanted
-		for attempt := 0; attempt <= l.attempts && a.wanted != (quota{}); attempt++ {
+	for ; a.Lesson < len(lessons); a.Lesson, a.Attempt = a.Lesson+1, 0 {
+		l := lessons[a.Lesson]
+		if a.Attempt == 0 {
+			a.Wanted = l.wanted
+		}
+		for a.Attempt <= l.attempts && a.Wanted != (quota{}) {
 			a.moving = false
-			if err := cmp.Or(l.play(), a.err, ctx.Err()); err != nil {
+			if err := cmp.Or(l.play(), a.err); err != nil {
+				return a.blame(err)
+			}
+			a.Attempt++
+			if err := keep(); err != nil {
 				return err
 			}
 		}
@@ -85,40 +103,16 @@ func (a *actor) collect(ctx context.Context, behaviour *placement.Policy, decisi
 	return nil
 }
 
-// stepReplay serves one moment of the trace, in an episode that goes on from round to round.
-func (a *actor) stepReplay(method placement.Method) (err error) {
-	if a.replay != nil && !a.replay.Done() {
-		return a.replay.Step()
-	}
-	// Starting at a VM's arrival makes sure that the episode is not empty.
-	from := a.training[a.random.IntN(len(a.training))].Start
-	window := a.training.Window(from, from+1+int64(episodeShare*float64(a.training.Last()-a.training.First())))
-	setting := a.setting
-	if a.random.IntN(3) == 0 {
-		setting = a.withoutMigrations()
-	}
-	if a.replay, err = tenancy.NewReplay(setting, window, method, from); err != nil {
-		return err
-	}
-	// The VMs that already run arrive all at once. That is unlike the trace, so it is
-	// not recorded, unless nothing else is to come.
-	if wanted := a.wanted; window.Last() > from {
-		a.wanted = quota{}
-		defer func() { a.wanted = wanted }()
-	}
-	return a.replay.Step()
-}
-
 func (a *actor) choose(list *placement.Shortlist) int {
 	if !a.moving || list.Decision == placement.Layout {
 		a.baseline = list.Elasticity
 	}
-	a.moving = list.Decision != placement.Layout
+	a.moving, a.tried = list.Decision != placement.Layout, nil
 	row := a.behaviour(list)
-	if a.wanted[list.Decision] == 0 {
+	if a.Wanted[list.Decision] == 0 {
 		return row
 	}
-	a.wanted[list.Decision]--
+	a.Wanted[list.Decision]--
 	a.record(list, row)
 	if a.random.Float64() < exploration {
 		return a.random.IntN(len(list.Candidates))
@@ -143,7 +137,7 @@ func (a *actor) record(list *placement.Shortlist, chosen int) {
 			earned, discount := reward(list, row, a.baseline)
 			branch := dqn.Branch{Action: action, Reward: float32(earned)}
 			if _, known := after[row]; discount > 0 && !known {
-				after[row] = list.After(row)
+				after[row], a.tried = list.After(row), append(a.tried, row)
 			}
 			if next := after[row]; discount > 0 && next != nil {
 				branch.Discount, branch.Next = float32(discount), next.Features
@@ -153,5 +147,5 @@ func (a *actor) record(list *placement.Shortlist, chosen int) {
 		}
 		a.err = cmp.Or(a.err, a.learner.Add(member, transition))
 	}
-	a.recorded++
+	a.Recorded++
 }

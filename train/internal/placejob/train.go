@@ -1,23 +1,28 @@
 package placejob
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/dqn"
 	"github.com/tideline/tideline/train/internal/task"
 )
 
 // Train learns a job's policy, freezes it, and scores the frozen file.
 func Train(ctx context.Context, run task.Run) (*task.Result, error) {
-	p, err := load(run)
+	p, err := task.Interruptible(ctx, func() (*problem, error) { return load(run) })
 	if err != nil {
 		return nil, err
 	}
@@ -41,17 +46,25 @@ func (p *problem) train(ctx context.Context) (t trained, err error) {
 	// Nothing below sees a VM that starts, or an end that comes, from testFrom on.
 	earlier := p.trace.Window(p.trace.First(), p.testFrom)
 	validFrom := p.testFrom - (p.testFrom-p.trace.First())/5
-	training := earlier.Window(p.trace.First(), validFrom)
-	if len(training) == 0 {
+	// A little of the trace before the validation window wears off the evenness of starting all at once.
+	c := &course{problem: p, training: earlier.Window(p.trace.First(), validFrom), heldOut: earlier.Window(validFrom-(p.testFrom-validFrom)/4, p.testFrom)}
+	if len(c.training) == 0 {
 		return t, p.Document.Errorf("tenants.test_from leaves no VMs to learn from")
 	}
-	members, err := p.learn(ctx, training)
-	if err != nil {
+	if c.saved, err = p.Checkpoints(p.job, task.Hash(p.trace), task.Hash(p.setting.Nodes), task.Hash([]placement.Weights{p.setting.Weights})); err != nil {
 		return t, err
 	}
-	if t.validation, err = p.validate(ctx, members, earlier, validFrom); err != nil {
-		return t, p.blame(err)
+	members, curve, err := c.learn(ctx)
+	if errors.Is(err, dqn.ErrDiverged) {
+		// It would do so again, so it leaves nothing to resume.
+		return t, errors.Join(err, checkpoint.Clear(p.Out))
+	} else if err != nil {
+		return t, err
 	}
+	if t.validation, err = c.validate(ctx, members, validFrom); err != nil {
+		return t, err
+	}
+	t.learning = curve
 	t.data, t.file, err = p.freeze(members[slices.Index(t.validation, slices.Max(t.validation))], earlier)
 	return t, err
 }
@@ -63,22 +76,28 @@ func (p *problem) result(ctx context.Context, t trained) (*task.Result, error) {
 		return nil, err
 	}
 	result.Files, result.Report.Learning = append(result.Files, output.Bytes(task.PolicyFile, t.data)), t.learning
+	result.Report.ScoreName = "Elasticity after migrations, on random trees"
 	return result, nil
 }
 
 // validate scores each member on the earlier rows from a time on, which none learned from.
-func (p *problem) validate(ctx context.Context, members []*placement.Policy, earlier tenancy.Trace, from int64) ([]float64, error) {
-	// A little of the trace before the window wears off the evenness of starting all at once.
-	window := earlier.Window(from-(p.testFrom-from)/4, p.testFrom)
-	progress := p.Log.Start("validating", len(members))
+func (c *course) validate(ctx context.Context, members []*placement.Policy, from int64) ([]float64, error) {
+	progress := c.Log.Start("validating", len(members))
 	defer progress.Close()
 	scores := make([]float64, len(members))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(p.Threads)
+	group.SetLimit(c.Threads)
 	for i, member := range members {
-		group.Go(func() (err error) {
-			defer progress.Add(1)
-			scores[i], err = p.validationScore(ctx, member, window, from)
+		group.Go(func() error {
+			part := fmt.Sprint("validation-", i)
+			found, err := c.saved.Load(part, &scores[i], nil)
+			if err == nil && !found {
+				if scores[i], err = c.validationScore(ctx, member, c.heldOut, from); err != nil {
+					return c.blame(err)
+				}
+				err = c.saved.Save(part, &scores[i], nil)
+			}
+			progress.Add(1)
 			return err
 		})
 	}
@@ -110,14 +129,14 @@ func (p *problem) validationScore(ctx context.Context, member *placement.Policy,
 	}{{1 + min(p.job.Agent.Decisions/4000, 10), drill.fromEmpty}, {1 + min(p.job.Agent.Decisions/400, 100), drill.fromMFIP}} {
 		for range kind.drills {
 			elasticity, err := kind.play(newDrill(window, random), member)
-			if err != nil {
+			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return 0, err
 			}
 			sum += elasticity / float64(kind.drills)
 		}
 		parts++
 	}
-	return sum / parts, ctx.Err()
+	return sum / parts, nil
 }
 
 // freeze returns a policy's file, as bytes and as the runtime reads them back.

@@ -1,10 +1,7 @@
 package scalejob
 
 import (
-	"context"
 	"math"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/rival"
@@ -20,40 +17,6 @@ type choice struct {
 	rules      *rules
 	validation scorecard.Validation
 	learning   []report.LearningPoint
-}
-
-// learnPolicies trains the job's members on each world, all as one population, and chooses a policy for each.
-func (p *problem) learnPolicies(ctx context.Context, worlds ...*simulate.World) ([]choice, error) {
-	p.Log.Say("tuning the rules on the %d rows before %s", p.earlier.To, stamp(p.job.Demand.TestFrom))
-	members := p.job.Agent.Members
-	choices, lessons := make([]choice, len(worlds)), make([]*lesson, len(worlds)*members)
-	var group errgroup.Group
-	group.SetLimit(p.Threads)
-	for i, world := range worlds {
-		group.Go(func() (err error) {
-			if choices[i].rules, err = p.tuneRules(world); err != nil {
-				return err
-			}
-			base, err := p.newLesson(world, choices[i].rules)
-			for member := 0; member < members && err == nil; member++ {
-				own := *base
-				own.seed = uint64(p.job.Seed)<<16 + uint64(member) + 1
-				if member == 0 {
-					own.segments = choiceRows(world, p.validation.From)
-				}
-				lessons[i*members+member] = &own
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	networks, err := p.learn(ctx, lessons)
-	for i := 0; i < len(worlds) && err == nil; i++ {
-		err = p.choose(&choices[i], lessons[i*members], networks[i*members:][:members])
-	}
-	return choices, err
 }
 
 // choose decides between network and rule. The first member and a rule tuned like it have not
@@ -91,8 +54,12 @@ func (p *problem) choose(c *choice, l *lesson, networks []*policy.Network) (err 
 
 // validate returns a contender's cost on the validation rows. It comes to them
 // under its own steam, so that the way from initial_nodes does not count.
-func (p *problem) validate(world *simulate.World, contender simulate.Contender) (cost float64) {
-	world.Run(p.earlier, contender, func(step *simulate.Step) {
+func (p *problem) validate(world *simulate.World, contender simulate.Contender) float64 {
+	return p.validateFrom(p.earlier.From, world, contender)
+}
+
+func (p *problem) validateFrom(start int, world *simulate.World, contender simulate.Contender) (cost float64) {
+	world.Run(simulate.Window{From: start, To: p.earlier.To}, contender, func(step *simulate.Step) {
 		if step.Row >= p.validation.From {
 			cost += step.Cost
 		}

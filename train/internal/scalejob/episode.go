@@ -29,7 +29,7 @@ type episode struct {
 // beginEpisode starts the walk anew. The paper's walk goes through the trace as it is, from
 // its start. A free one takes any stretch, at any scale, with any length of history.
 func (w *walker) beginEpisode() {
-	w.scaler = w.observer.NewScaler()
+	w.scaler, w.trail = w.observer.NewScaler(), trail{*w.source, w.lastRow, w.trail.Sights[:0]}
 	if !w.free {
 		next := slices.IndexFunc(w.segments, func(s simulate.Window) bool { return s.From > w.lastRow })
 		segment := w.segments[max(next, 0)]

@@ -10,11 +10,12 @@ import (
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/scaling"
 	"github.com/tideline/tideline/train/internal/task"
+	"github.com/tideline/tideline/train/internal/torch"
 )
 
 // Train learns a job's policy, freezes it, and scores the frozen file.
 func Train(ctx context.Context, run task.Run) (*task.Result, error) {
-	p, err := load(run)
+	p, err := task.Interruptible(ctx, func() (*problem, error) { return load(run) })
 	if err != nil {
 		return nil, err
 	}
@@ -22,7 +23,7 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
-	return p.result(t)
+	return task.Interruptible(ctx, func() (*task.Result, error) { return p.result(t) })
 }
 
 // trained is what came of one problem: a frozen policy, or an error.
@@ -33,15 +34,23 @@ type trained struct {
 	err error
 }
 
-// trainTogether learns and freezes a policy for each problem. One problem's failure leaves the others alone.
+// trainTogether learns and freezes a policy for each problem, all as one population, on the
+// device and threads of the first. One problem's failure leaves the others alone.
 func trainTogether(ctx context.Context, problems []*problem) []trained {
-	all := make([]trained, len(problems))
+	if len(problems) == 0 {
+		return nil
+	}
+	courses := make([]*course, len(problems))
 	for i, p := range problems {
+		courses[i] = &course{problem: p, worlds: []*simulate.World{&p.world}}
+	}
+	learnTogether(ctx, courses, problems[0].Device != torch.CPU)
+	all := make([]trained, len(problems))
+	for i, c := range courses {
 		t := &all[i]
-		var choices []choice
-		if choices, t.err = p.learnPolicies(ctx, &p.world); t.err == nil {
-			t.choice = choices[0]
-			t.data, t.file, t.err = p.freeze(t.policy, p.job)
+		if t.err = c.err; t.err == nil {
+			t.choice = c.choices[0]
+			t.data, t.file, t.err = c.freeze(t.policy, c.job)
 		}
 	}
 	return all
@@ -63,6 +72,7 @@ func (p *problem) result(t trained) (*task.Result, error) {
 		return nil, err
 	}
 	result.Files, result.Report.Learning = append(result.Files, output.Bytes(task.PolicyFile, t.data)), t.learning
+	result.Report.ScoreName = "Cost on the validation rows"
 	return result, nil
 }
 

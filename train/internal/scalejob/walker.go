@@ -17,9 +17,11 @@ type walker struct {
 	*lesson
 	world  simulate.World // the lesson's, at this episode's scale
 	random *rand.Rand
+	source *rand.PCG // of random
 	scaler *scaling.Scaler
 	place
 	episode
+	trail trail
 
 	network   *policy.Network // chooses the way; nil walks at random
 	workspace *policy.Workspace
@@ -42,8 +44,9 @@ type visit struct {
 }
 
 func newWalker(l *lesson) *walker {
+	source := rand.NewPCG(l.seed, 2)
 	return &walker{
-		lesson: l, world: *l.world, random: rand.New(rand.NewPCG(l.seed, 2)), episode: episode{lastRow: -1},
+		lesson: l, world: *l.world, random: rand.New(source), source: source, episode: episode{lastRow: -1},
 		values: make([]float32, len(l.spec.Actions)), buffers: make([]dqn.Branch, l.branches),
 	}
 }
@@ -66,7 +69,7 @@ func (w *walker) next(epsilon float64) dqn.Transition {
 	actions := w.shortlist(inputs, allowed, epsilon)
 	for _, action := range actions {
 		w.try(action)
-		w.scaler.Rewind(w.world.Rows[w.row].Time)
+		w.rewind(w.row)
 	}
 	w.place, _, _ = w.play(w.place, actions[0])
 	return w.transition
@@ -154,7 +157,14 @@ func (w *walker) play(from place, action int) (to place, reward, discount float6
 
 // see shows the scaler a row at a size, and returns its cost.
 func (w *walker) see(row int, size simulate.Size) float64 {
+	w.trail.Sights = append(w.trail.Sights, sight{row, size})
 	outcome := w.world.Serve(row, size)
 	_ = w.scaler.Observe(w.world.Observe(row, size, outcome)) // the rows are valid and in order
 	return outcome.Cost
+}
+
+// rewind makes the scaler forget the rows after one.
+func (w *walker) rewind(row int) {
+	w.trail.Sights = append(w.trail.Sights, sight{Row: row})
+	w.scaler.Rewind(w.world.Rows[row].Time)
 }

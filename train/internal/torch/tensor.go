@@ -60,6 +60,30 @@ func Write[T float32 | int64](t Tensor, values []T) {
 	check()
 }
 
+// WriteAt fills a contiguous tensor's elements from a position on.
+func WriteAt[T float32 | int64](t Tensor, at int, values []T) {
+	part := t.stretch(at, len(values))
+	defer libtch.AtFree(part.handle)
+	Write(part, values)
+}
+
+// ReadAt is Read from a position of a contiguous tensor on.
+func ReadAt[T float32 | int64](t Tensor, at int, values []T) {
+	part := t.stretch(at, len(values))
+	defer libtch.AtFree(part.handle)
+	Read(part, values)
+}
+
+// stretch returns a view of consecutive elements, which the caller frees.
+func (t Tensor) stretch(at, count int) Tensor {
+	a := t.arena
+	libtch.AtgView(a.result, t.handle, []int64{-1}, 1)
+	flat := a.take()
+	defer libtch.AtFree(flat)
+	libtch.AtgNarrow(a.result, flat, 0, int64(at), int64(count))
+	return Tensor{a, a.take()}
+}
+
 // WriteRows copies values from the host into the given rows of a matrix.
 func WriteRows[T float32 | int64](t Tensor, rows []int64, values []T) {
 	a := t.arena

@@ -1,0 +1,147 @@
+// Package checkpoint keeps the state of unfinished training under a run's output folder.
+//
+// Work is saved in parts, each a file that stands alone and is replaced atomically. So parts
+// need not wait for one another, and whichever of them a kill leaves can be resumed from.
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
+)
+
+const (
+	folderName = "checkpoint"
+	extension  = ".ckpt"
+)
+
+// The causes for which a checkpoint is refused. Each comes as bad input, and wraps ErrRefused.
+var (
+	ErrRefused    = errors.New("cannot resume")
+	ErrOtherJob   = fmt.Errorf("%w: the checkpoint is of another job", ErrRefused)
+	ErrOtherData  = fmt.Errorf("%w: the checkpoint is of other data", ErrRefused)
+	ErrOtherBuild = fmt.Errorf("%w: the checkpoint is of another build", ErrRefused)
+	ErrDamaged    = fmt.Errorf("%w: the checkpoint is damaged", ErrRefused)
+)
+
+// Identity is all that decides a run's course. Job and Data are hashes.
+type Identity struct {
+	Build string `json:"build"`
+	Job   string `json:"job"`
+	Data  string `json:"data"`
+}
+
+// Folder holds one run's parts. Goroutines may share it, each with parts of its own.
+type Folder struct {
+	// Found is how many parts an earlier run had left. Without resume they are gone.
+	Found int
+
+	path     string // empty where nothing is kept
+	identity Identity
+	interval time.Duration // negative for the default pace
+}
+
+// Open returns the checkpoints under an output folder; with none named, it keeps nothing.
+// With resume it checks every part that is there, and otherwise it discards them.
+func Open(out string, identity Identity, resume bool) (*Folder, error) {
+	interval, err := chosenInterval()
+	if err != nil || out == "" {
+		return &Folder{}, err
+	}
+	f := &Folder{path: filepath.Join(out, folderName), identity: identity, interval: interval}
+	parts, scraps, err := list(f.path)
+	if err != nil {
+		return nil, err
+	}
+	if f.Found = len(parts); !resume {
+		return f, Clear(out)
+	}
+	for _, path := range parts {
+		if err := verify(path, identity); err != nil {
+			return nil, err
+		}
+	}
+	return f, remove(scraps)
+}
+
+// Clear removes the checkpoints under an output folder, and nothing else.
+func Clear(out string) error {
+	if out == "" {
+		return nil
+	}
+	path := filepath.Join(out, folderName)
+	parts, scraps, err := list(path)
+	if err != nil {
+		return err
+	}
+	if err := remove(append(parts, scraps...)); err != nil {
+		return err
+	}
+	_ = os.Remove(path) // it may be absent, or hold the user's files
+	return nil
+}
+
+// list returns a folder's parts, and the temporary files of writes that were killed.
+func list(folder string) (parts, scraps []string, err error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case strings.HasPrefix(name, ".") && strings.Contains(name, extension):
+			scraps = append(scraps, filepath.Join(folder, name))
+		case strings.HasSuffix(name, extension):
+			parts = append(parts, filepath.Join(folder, name))
+		}
+	}
+	return parts, scraps, err
+}
+
+func remove(paths []string) error {
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save replaces a part with state, a pointer to what encoding/gob takes, and with whatever bulk
+// writes, unless that is nil. After an error the earlier part is still there.
+func (f *Folder) Save(part string, state any, bulk func(io.Writer) error) error {
+	if f.path == "" {
+		return nil
+	}
+	return output.Write(f.path, output.File{Name: part + extension, Write: func(w io.Writer) error {
+		return encode(w, f.identity, state, bulk)
+	}})
+}
+
+// Load reads a part into state, which must be zero, and reports whether there was one.
+// It then gives bulk, unless that is nil, what the bulk of Save wrote.
+func (f *Folder) Load(part string, state any, bulk func(io.Reader) error) (bool, error) {
+	if f.path == "" {
+		return false, nil
+	}
+	file, err := os.Open(filepath.Join(f.path, part+extension))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	return true, decode(file, f.identity, state, bulk)
+}
+
+func refuse(cause error, path, format string, args ...any) error {
+	return fault.Input("%s: %w (%s)", path, cause, fmt.Sprintf(format, args...))
+}
