@@ -1,5 +1,65 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
-func exportCommand() *cobra.Command { return &cobra.Command{Use: "export", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+func exportCommand() *cobra.Command {
+	var format, out, packageName string
+	command := &cobra.Command{
+		Use:   "export POLICY --format onnx|go --out FILE",
+		Short: "Write a policy as Go source that embeds it, or its network as an ONNX model",
+		Example: "  tideline export out/demo/policy.safetensors --format onnx --out demo.onnx\n" +
+			"  tideline export out/demo/policy.safetensors --format go --package main --out policy.go",
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			convert, known := map[string]func([]byte) ([]byte, error){
+				"onnx": export.ONNX,
+				"go":   func(data []byte) ([]byte, error) { return export.GoSource(data, packageName) },
+			}[strings.ToLower(format)]
+			if !known {
+				return fault.Input("the format is %q; it must be onnx or go", format)
+			}
+			data, err := readForExport(args[0], out)
+			if err != nil {
+				return err
+			}
+			if data, err = convert(data); err != nil {
+				return fault.Input("cannot export %s: %w", args[0], err)
+			}
+			return output.Write(filepath.Dir(out), output.Bytes(filepath.Base(out), data))
+		},
+	}
+	requiredString(command, &format, "format", "the `FORMAT`: onnx or go")
+	requiredString(command, &out, "out", "the `FILE` to write")
+	command.Flags().StringVar(&packageName, "package", "policy", "the `NAME` of the Go package")
+	return command
+}
+
+// readForExport returns a policy file's bytes, unless out would replace them.
+func readForExport(path, out string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	defer file.Close()
+	source, _ := file.Stat() // after an error nothing is the same file, and reading fails too
+	if target, _ := os.Stat(out); os.SameFile(source, target) {
+		return nil, fault.Input("--out is the policy itself; name another file")
+	}
+	data, err := io.ReadAll(io.LimitReader(file, policy.MaxFileSize+1))
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	return data, nil
+}

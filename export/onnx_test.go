@@ -1,0 +1,76 @@
+//go:build integration
+
+package export_test
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+func TestIntegrationPythonGetsOurValuesFromONNXAndSafetensors(t *testing.T) {
+	peers := os.Getenv("TIDELINE_PEERS")
+	if peers == "" {
+		t.Fatal("set TIDELINE_PEERS to a Python environment with onnx, onnxruntime and safetensors, or use make test-integration")
+	}
+	for _, task := range []string{"scaling", "placement"} {
+		data := testkit.Must(os.ReadFile(trainedPath(task)))
+		file := testkit.Must(policy.Parse(data))
+		rows := likelyRows(file.Network, 1000)
+		want := make([]float32, len(rows)*file.Network.Outputs())
+		testkit.Check(file.Network.Forward(file.Network.NewWorkspace(), slices.Concat(rows...), want))
+
+		var got struct {
+			ONNX, Safetensors []float32
+			Metadata          map[string]string
+		}
+		testkit.Check(json.Unmarshal([]byte(runIn(t, ".", filepath.Join(peers, "bin", "python"), "testdata/evaluate.py", trainedPath(task),
+			testkit.WriteFile(t, "model.onnx", testkit.Must(export.ONNX(data))), testkit.WriteFile(t, "rows.json", testkit.Must(json.Marshal(rows))))), &got))
+		for reader, values := range map[string][]float32{"ONNX Runtime": got.ONNX, "safetensors": got.Safetensors} {
+			if len(values) != len(want) {
+				t.Fatalf("%s, %s: %d values, want %d", task, reader, len(values), len(want))
+			}
+			worst := 0.0
+			for i, value := range values {
+				worst = max(worst, math.Abs(float64(value-want[i]))/max(1, math.Abs(float64(want[i]))))
+			}
+			if t.Logf("%s, %s: off by up to %.2g", task, reader, worst); !(worst < 1e-4) {
+				t.Fail()
+			}
+		}
+
+		var features, actions []string
+		testkit.Check(json.Unmarshal([]byte(got.Metadata["features"]), &features))
+		testkit.Check(json.Unmarshal([]byte(got.Metadata["actions"]), &actions))
+		if !slices.Equal(features, file.Features) || len(actions) != file.Network.Outputs() || got.Metadata["task"] != task || got.Metadata["policy_checksum"] != file.Checksum {
+			t.Errorf("%s: the metadata is %v", task, got.Metadata)
+		}
+		if task == scaling.Task && !slices.EqualFunc(actions, testkit.Must(scaling.FromFile(file)).Spec().Actions, func(name string, change int) bool {
+			return testkit.Must(strconv.Atoi(name)) == change
+		}) {
+			t.Errorf("the actions are %v", actions)
+		}
+	}
+}
+
+// likelyRows draws raw features with the spread that a network was trained on.
+func likelyRows(network *policy.Network, count int) [][]float32 {
+	offset, scale, _ := network.Values()
+	random, rows := rand.New(rand.NewPCG(1, 1)), make([][]float32, count)
+	for row := range rows {
+		for i := range offset {
+			rows[row] = append(rows[row], offset[i]+float32(random.NormFloat64())/scale[i])
+		}
+	}
+	return rows
+}
