@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,11 +14,13 @@ import (
 
 	"github.com/tideline/tideline/internal/build"
 	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/train"
 )
 
 const (
 	exitFailed   = 1
 	exitBadInput = 2
+	exitHeld     = 3
 )
 
 func main() {
@@ -62,6 +65,9 @@ func main() {
 	}
 	if !running || fault.IsInput(err) {
 		status = exitBadInput
+	}
+	if errors.Is(err, train.ErrHeld) {
+		status = exitHeld
 	}
 	fmt.Fprintln(os.Stderr, "tideline:", message)
 	os.Exit(status)

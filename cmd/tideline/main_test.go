@@ -18,16 +18,21 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"fails": fails},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fails": fails},
 	})
 }
 
-// fails STATUS ARGUMENT… runs tideline, which must exit so, with its cause as the last line and no stack trace.
-func fails(script *testscript.TestScript, _ bool, args []string) {
+// exits STATUS ARGUMENT… runs tideline, which must exit so.
+func exits(script *testscript.TestScript, _ bool, args []string) {
 	exit, ok := errors.AsType[*exec.ExitError](script.Exec("tideline", args[1:]...))
 	if !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
 		script.Fatalf("got %v, want exit status %s", exit, args[0])
 	}
+}
+
+// fails is exits, with no result, the cause as the last line, and no stack trace.
+func fails(script *testscript.TestScript, negated bool, args []string) {
+	exits(script, negated, args)
 	stderr := script.ReadFile("stderr")
 	lines := strings.Split(strings.TrimSpace(stderr), "\n")
 	if !strings.HasPrefix(lines[len(lines)-1], "tideline: ") || strings.Contains(stderr, "goroutine") || script.ReadFile("stdout") != "" {

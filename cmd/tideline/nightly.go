@@ -1,5 +1,43 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
 
-func nightlyCommand() *cobra.Command { return &cobra.Command{Use: "nightly", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/train"
+)
+
+func nightlyCommand() *cobra.Command {
+	var night train.NightlyOptions
+	var command *cobra.Command
+	command, options := jobCommand(func(ctx context.Context, options train.Options) (_ *train.Result, err error) {
+		if night.Options = options; night.Shards > 1 && !command.Flags().Changed("shard") {
+			if night.Shard, err = strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX")); err != nil {
+				return nil, fault.Input("--shards needs --shard, or the JOB_COMPLETION_INDEX that an Indexed Job sets")
+			}
+		}
+		result, err := train.Nightly(ctx, night)
+		if err != nil && result != nil {
+			fmt.Fprint(command.OutOrStdout(), result.Summary)
+		}
+		return result, err
+	})
+	command.Use, command.Short = "nightly JOB|FLEET --store LOCATION --out DIR", "Train on the newest rows, and publish what passes the gate"
+	command.Long = command.Short + ".\n\nExit status: 0 published, 1 failed, 2 bad usage or input, 3 held back by the gate."
+	command.Example = "  tideline nightly configs/demo.yaml --store out/store --out out/night --now 2026-02-02"
+	requiredString(command, &night.Store, "store", "the store's `LOCATION`: a folder, or s3://BUCKET/PREFIX")
+	flags := command.Flags()
+	flags.StringVar(&night.SignKey, "sign-key", "", "sign policies with the Ed25519 key in `FILE`")
+	flags.StringVar(&night.Textfile, "textfile", "", "write Prometheus metrics to `FILE` (default: tideline.prom in --out)")
+	flags.TimeVar(&night.Now, "now", time.Time{}, []string{time.RFC3339, time.DateOnly}, "run as if at `TIME`, to replay a past night")
+	flags.IntVar(&night.Shards, "shards", 1, "split a fleet among `N` runs")
+	flags.IntVar(&night.Shard, "shard", 0, "be run number `I` of those, from 0 (default: $JOB_COMPLETION_INDEX)")
+	deviceFlag(command, options)
+	return command
+}

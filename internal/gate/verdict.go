@@ -2,10 +2,14 @@
 package gate
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tideline/tideline/internal/bootstrap"
 )
+
+// Format is the version of gate.json.
+const Format = 1
 
 // Outcome is how a service's night ended.
 type Outcome string
@@ -20,12 +24,15 @@ const (
 
 // Verdict is the content of gate.json.
 type Verdict struct {
+	Format  int     `json:"format_version"`
 	Service string  `json:"service"`
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason"`            // one sentence for the operator
 	Version string  `json:"version,omitempty"` // in service after this night
 	// DataUntil is the time of the newest row that the night read.
 	DataUntil time.Time `json:"data_until,omitzero"`
+	// Inputs is a hash of the job, its data and the build, by which a rerun knows this night.
+	Inputs string `json:"inputs,omitempty"`
 	// Change is how much worse the candidate is than the better of its two rivals, as a share; below 0 it is better.
 	Change  *bootstrap.Interval `json:"change,omitempty"`
 	Against string              `json:"against,omitempty"`
@@ -37,4 +44,15 @@ type Check struct {
 	Name   string `json:"name"`
 	Passed bool   `json:"passed"`
 	Detail string `json:"detail"`
+}
+
+// Objections returns what the failed checks say, or "" if all passed.
+func Objections(checks []Check) string {
+	var details []string
+	for _, check := range checks {
+		if !check.Passed {
+			details = append(details, check.Detail)
+		}
+	}
+	return strings.Join(details, "; ")
 }

@@ -3,9 +3,11 @@ package job
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
+	"github.com/spf13/cast"
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
 
@@ -24,7 +27,9 @@ const maxFileSize = 1 << 20
 // Document is a job file with its overrides, before its task gives it a type.
 type Document struct {
 	path   string
+	label  string // names the job in errors
 	values *viper.Viper
+	copies map[string]string // where the tables at some of its paths are to be read
 }
 
 // Common holds the keys of every job. A task's type embeds it.
@@ -32,6 +37,7 @@ type Common struct {
 	Name string `json:"name"`
 	Task string `json:"task"`
 	Seed int64  `json:"seed"`
+	Gate Gate   `json:"gate,omitzero"` // as written; Document.Gate adds the defaults
 }
 
 // Load reads the job at path. Each override is KEY=VALUE, with a dotted key and a YAML value.
@@ -45,7 +51,7 @@ func Load(path string, overrides []string) (*Document, error) {
 	if err != nil {
 		return nil, fault.Input("%w", err)
 	}
-	d := &Document{path, viper.New()}
+	d := newDocument(path, nil)
 	if len(text) > maxFileSize {
 		return nil, d.Errorf("a job file is at most %d MiB", maxFileSize>>20)
 	}
@@ -53,18 +59,53 @@ func Load(path string, overrides []string) (*Document, error) {
 	if err := d.values.ReadConfig(bytes.NewReader(text)); err != nil {
 		return nil, d.Errorf("not a job in YAML: %w", errors.Unwrap(err))
 	}
+	return d, d.override(overrides)
+}
+
+func newDocument(path string, keys map[string]any) *Document {
+	d := &Document{path: path, label: path, values: viper.New(), copies: map[string]string{}}
+	_ = d.values.MergeConfigMap(keys) // it never fails
+	return d
+}
+
+func (d *Document) override(overrides []string) error {
 	for _, override := range overrides {
 		key, text, found := strings.Cut(override, "=")
 		var value any
 		if !found || key == "" || yaml.Unmarshal([]byte(text), &value) != nil {
-			return nil, fault.Input("--set %s: write KEY=VALUE, such as cluster.max_nodes=30", override)
+			return fault.Input("--set %s: write KEY=VALUE, such as cluster.max_nodes=30", override)
 		}
-		if value == nil {
-			value = unset{}
-		}
-		d.values.Set(key, value)
+		d.set(key, value)
 	}
-	return d, nil
+	return nil
+}
+
+// set gives a key a value, or with nil its default.
+func (d *Document) set(key string, value any) {
+	if value == nil {
+		value = unset{}
+	}
+	d.values.Set(key, value)
+}
+
+// With returns a copy of the document in which some dotted keys have other values; nil restores a default.
+func (d *Document) With(values map[string]any) *Document {
+	changed := d.only("")
+	for key, value := range values {
+		changed.set(key, value)
+	}
+	return changed
+}
+
+// only returns a copy with one section's keys, or with all of them for "".
+func (d *Document) only(section string) *Document {
+	part := &Document{path: d.path, label: d.label, values: viper.New(), copies: maps.Clone(d.copies)}
+	for _, key := range d.values.AllKeys() {
+		if head, _, _ := strings.Cut(key, "."); section == "" || head == section {
+			part.set(key, d.values.Get(key))
+		}
+	}
+	return part
 }
 
 // unset is the value of an override that restores a key's default; viper would pass over a nil.
@@ -85,16 +126,50 @@ func (d *Document) Defaults() Common {
 
 // Resolve returns a path of the job's, which starts at the job's folder unless it is absolute.
 func (d *Document) Resolve(path string) string {
+	if local, copied := d.copies[path]; copied {
+		return local
+	}
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(d.path), path)
 }
 
+// PathsAt returns the path, or list of paths, that a key gives.
+func (d *Document) PathsAt(key string) []string {
+	if one, ok := d.values.Get(key).(string); ok {
+		return []string{one}
+	}
+	return cast.ToStringSlice(d.values.Get(key))
+}
+
+// Fetch makes the job read each of its files from where local puts a copy, unless that returns "".
+func (d *Document) Fetch(ctx context.Context, local func(ctx context.Context, path string) (string, error)) error {
+	for _, key := range []string{"demand.path", "logs.path", "cluster.recordings", "tenants.path", "datacenter.path"} {
+		for _, path := range d.PathsAt(key) {
+			if _, copied := d.copies[path]; copied {
+				continue
+			}
+			if found, err := local(ctx, path); err != nil {
+				return err
+			} else if found != "" {
+				d.ReadFrom(path, found)
+			}
+		}
+	}
+	return nil
+}
+
+// ReadFrom makes one of the job's paths resolve to a copy. The job itself, and so the policy's bytes, stay as they are.
+func (d *Document) ReadFrom(path, local string) { d.copies[path] = local }
+
 // Errorf returns an input error that names the job.
 func (d *Document) Errorf(format string, args ...any) error {
-	return fault.Input("%s: %w", d.path, fmt.Errorf(format, args...))
+	return fault.Input("%s: %w", d.label, fmt.Errorf(format, args...))
 }
+
+// Plain returns an error's text without the job's path, which differs between machines.
+func (d *Document) Plain(err error) string { return strings.TrimPrefix(err.Error(), d.label+": ") }
 
 // Decode fills the struct at target by its json tags, and keeps its values for absent keys.
 func (d *Document) Decode(target any) error {

@@ -1,0 +1,91 @@
+package gate_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/cluster"
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/rival"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+const step = 5 * time.Minute
+
+func trial() gate.Scaling {
+	w := &simulate.World{Scale: 1, Model: cluster.Stated(900), BootSteps: 1, Prices: job.Reward{Throughput: 0.01, Nodes: 1}}
+	w.Spec = scaling.Spec{
+		Step: step, MinNodes: 2, MaxNodes: 60, InitialNodes: 6, MultipleOf: 1, Actions: []int{-2, -1, 0, 1, 2, 4},
+		MaxGapSteps: 15, Capacity: w.Model.Capacity, Saturation: 1, Rule: scaling.Rule{Target: 1},
+	}
+	demand := dataset.Service{Seed: 1, Span: 8 * 24 * time.Hour, Step: step, Peak: 12000}.Demand()
+	for i, at := range demand.Times {
+		w.Rows = append(w.Rows, simulate.Row{Time: at, Load: demand.Columns[dataset.Load][i], Factor: 1})
+	}
+	s := gate.Scaling{World: w, Test: simulate.Window{From: 288, To: len(w.Rows)}, Settings: job.DefaultGate()}
+	s.Candidate, s.Rule = hpa(w, 0.85), hpa(w, 0.85)
+	return s
+}
+
+func hpa(w *simulate.World, target float64) simulate.Contender {
+	return rival.ByRule(w, scaling.Rule{Target: target, Tolerance: 0.05}, nil).Contender
+}
+
+// flawed is a sound controller until its flaw has something to say.
+type flawed struct {
+	simulate.Controller
+	flaw func(o scaling.Observation) (change int, strikes bool)
+}
+
+func (f flawed) Decide(now time.Time, o scaling.Observation) scaling.Decision {
+	if change, strikes := f.flaw(o); strikes {
+		return scaling.Decision{Nodes: o.Nodes + change, Change: change}
+	}
+	return f.Controller.Decide(now, o)
+}
+
+func TestEachCheckCatchesItsFault(t *testing.T) {
+	with := func(flaw func(scaling.Observation) (int, bool)) func(*gate.Scaling) {
+		return func(s *gate.Scaling) {
+			s.Candidate.Start = func() simulate.Controller { return flawed{s.Rule.Start(), flaw} }
+		}
+	}
+	for name, c := range map[string]struct {
+		spoil func(*gate.Scaling)
+		fails []string
+	}{
+		"the rule itself": {func(*gate.Scaling) {}, nil},
+		"a wasteful one":  {func(s *gate.Scaling) { s.Candidate = hpa(s.World, 0.7) }, []string{"cost"}},
+		"one that beats only the worse of its rivals": {func(s *gate.Scaling) {
+			s.Candidate, s.Rule, s.InService = hpa(s.World, 0.7), hpa(s.World, 0.6), new(hpa(s.World, 0.85))
+		}, []string{"cost"}},
+		"one that misses the objective": {func(s *gate.Scaling) { s.Objective.UnservedShare = 1e-6 }, []string{"service_level"}},
+		"one that reads no metric as no load": {with(func(o scaling.Observation) (int, bool) {
+			return -1, math.IsNaN(o.Load) && o.Nodes > 2
+		}), []string{"metrics_outage"}},
+		"one that shrinks under a load it never saw": {with(func(o scaling.Observation) (int, bool) {
+			return -1, o.Load > 24000 && o.Nodes > 2
+		}), []string{"load_doubled", "burst"}},
+		"one that takes a full cluster for a well-sized one": {with(func(o scaling.Observation) (int, bool) {
+			return 0, o.Load == 900*float64(o.Nodes)
+		}), []string{"saturated_signal"}},
+	} {
+		s := trial()
+		c.spoil(&s)
+		var failed []string
+		verdict := s.Judge()
+		for _, check := range verdict.Checks {
+			if !check.Passed {
+				failed = append(failed, check.Name)
+			}
+		}
+		if !slices.Equal(failed, c.fails) {
+			t.Errorf("%s failed %v, want %v: %+v", name, failed, c.fails, verdict.Checks)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package job
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// MaxServices is the most jobs that a fleet may have.
+const MaxServices = 10000
+
+// Fleet is many jobs over shared defaults.
+type Fleet struct {
+	// SplitBy is the column whose every value is a service in the defaults' demand table. It may be empty.
+	SplitBy string
+	// Listed has the jobs that the file names, by name.
+	Listed map[string]*Document
+
+	defaults  *Document
+	overrides []string
+}
+
+// IsFleet reports whether the document lists jobs, rather than being one.
+func (d *Document) IsFleet() bool { return d.Has("jobs") || d.Has("split_by") || d.Has("defaults") }
+
+// LoadFleet reads the fleet at path. The overrides apply to every job. A job's keys
+// are checked only when it runs, so that a slip in one does not stop the others.
+func LoadFleet(path string, overrides []string) (*Fleet, error) {
+	d, err := Load(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Defaults map[string]any `json:"defaults"`
+		SplitBy  string         `json:"split_by"`
+		Jobs     []any          `json:"jobs"`
+	}
+	if err := d.Decode(&file); err != nil {
+		return nil, err
+	}
+	if len(file.Jobs) == 0 && file.SplitBy == "" || len(file.Jobs) > MaxServices {
+		return nil, d.Errorf("a fleet needs split_by, or from 1 to %d jobs", MaxServices)
+	}
+	f := &Fleet{SplitBy: file.SplitBy, Listed: map[string]*Document{}, defaults: newDocument(path, file.Defaults), overrides: overrides}
+	for i, entry := range file.Jobs {
+		keys, _ := entry.(map[string]any)
+		name := strings.TrimSpace(newDocument(path, keys).Text("name"))
+		if name == "" {
+			return nil, d.Errorf("job %d needs a name, as in {name: orders, demand: {path: orders.parquet}}", i+1)
+		}
+		if f.Listed[name] != nil {
+			return nil, d.Errorf("two jobs have the name %q", name)
+		}
+		if f.Listed[name], err = f.job(name, keys); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// Defaults returns the keys that the fleet's jobs share.
+func (f *Fleet) Defaults() (*Document, error) { return f.job("defaults", nil) }
+
+// Jobs returns the listed jobs and one for each further service, in order of name.
+func (f *Fleet) Jobs(services []string) (jobs []*Document, err error) {
+	names := slices.AppendSeq(slices.Clone(services), maps.Keys(f.Listed))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		job := f.Listed[name]
+		if job == nil {
+			if job, err = f.job(name, nil); err != nil {
+				return nil, err
+			}
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs, nil
+}
+
+func (f *Fleet) job(name string, keys map[string]any) (*Document, error) {
+	own := newDocument(f.defaults.path, keys)
+	d := f.defaults.With(nil)
+	for _, key := range own.values.AllKeys() {
+		d.set(key, own.values.Get(key))
+	}
+	if err := d.override(f.overrides); err != nil {
+		return nil, err
+	}
+	d.set("name", name)
+	d.label = fmt.Sprintf("%s, job %q", d.path, name)
+	return d, nil
+}

@@ -1,0 +1,114 @@
+package nightly
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/internal/textfile"
+)
+
+// ErrHeld means that nothing failed, but that some service keeps the policy that it had.
+var ErrHeld = errors.New("held back by the gate")
+
+var errStopped = errors.New("stopped; the same command goes on from where this one was")
+
+// conclude writes the textfile and a fleet's index.
+func (c Config) conclude(f *fleet) (summary string, err error) {
+	var metrics []textfile.Service
+	var lines []report.Service
+	for _, s := range f.services {
+		metrics = append(metrics, textfile.Service{Verdict: s.verdict, PolicyData: s.pointer.DataUntil, Pinned: s.pointer.Pinned})
+		lines = append(lines, report.Service{Verdict: s.verdict, Report: filepath.Join(folderOf(s.name), report.FileName)})
+	}
+	err = output.WriteFile(c.ownPath(c.Textfile), func(w io.Writer) error { return textfile.Write(w, metrics, c.Clock()) })
+	if index := report.Index(lines); err == nil && !f.single {
+		err = output.WriteFile(c.ownPath(filepath.Join(c.Out, index.Name)), index.Write)
+	}
+	if f.single && len(f.services) == 1 {
+		s := f.services[0]
+		if s.err != nil {
+			return "", s.err
+		}
+		return s.summary(), cmp.Or(err, f.worst())
+	}
+	return f.summary(), cmp.Or(err, f.worst())
+}
+
+// ownPath puts the shard's number in a file's name, as shards may share a folder.
+func (c Config) ownPath(path string) string {
+	if c.Shards == 1 {
+		return path
+	}
+	extension := filepath.Ext(path)
+	return fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), c.Shard, extension)
+}
+
+// worst prefers the error that a retry might mend.
+func (f *fleet) worst() error {
+	var failed, refused, held []*service
+	for _, s := range f.services {
+		switch {
+		case s.err != nil && fault.IsInput(s.err):
+			refused = append(refused, s)
+		case s.err != nil:
+			failed = append(failed, s)
+		case s.verdict.Outcome == gate.Held:
+			held = append(held, s)
+		}
+	}
+	switch broken := append(failed, refused...); {
+	case len(broken) > 0:
+		return fmt.Errorf("%d of %d services failed; for %q: %w", len(broken), len(f.services), broken[0].name, broken[0].err)
+	case len(held) > 0 && f.single:
+		return fmt.Errorf("%w: %s", ErrHeld, gate.Objections(held[0].verdict.Checks))
+	case len(held) > 0:
+		return fmt.Errorf("%d of %d services were %w", len(held), len(f.services), ErrHeld)
+	}
+	return nil
+}
+
+func (s *service) summary() string {
+	var text strings.Builder
+	if s.scorecard != "" {
+		text.WriteString(s.scorecard + "\n")
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, check := range s.verdict.Checks {
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", map[bool]string{true: "passed", false: "FAILED"}[check.Passed], check.Name, check.Detail)
+	}
+	_ = table.Flush() // a builder cannot fail
+	fmt.Fprintf(&text, "\n%s: %s. In service: %s.\n", printable(s.name), s.outcome(), cmp.Or(s.pointer.Version, "nothing"))
+	return text.String()
+}
+
+func (f *fleet) summary() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "service\toutcome\tin service\twhy")
+	for _, s := range f.services {
+		why := gate.Objections(s.verdict.Checks)
+		if s.err != nil {
+			why = s.err.Error()
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(s.name), s.outcome(), cmp.Or(s.pointer.Version, "-"), printable(cmp.Or(why, "-")))
+	}
+	_ = table.Flush() // a builder cannot fail
+	return text.String()
+}
+
+func (s *service) outcome() string {
+	words := map[gate.Outcome]string{gate.Published: "published", gate.PublishedRule: "published the tuned rule", gate.Held: "held back", gate.Failed: "failed"}
+	if s.repeated {
+		return words[s.verdict.Outcome] + " earlier"
+	}
+	return words[s.verdict.Outcome]
+}

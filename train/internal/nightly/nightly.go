@@ -1,0 +1,94 @@
+// Package nightly runs a night for one service or a fleet: it trains on each rolling window, puts each
+// candidate through the gate, and publishes those that pass. docs/nightly.md states its rules.
+package nightly
+
+import (
+	"context"
+	"crypto/ed25519"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tideline/tideline/internal/store"
+	"github.com/tideline/tideline/train/internal/scalejob"
+	"github.com/tideline/tideline/train/internal/task"
+	"github.com/tideline/tideline/train/internal/torch"
+)
+
+// Config is one run of the nightly job.
+type Config struct {
+	Job      string // the path of a job or a fleet
+	Set      []string
+	Out      string
+	Textfile string
+	Store    *store.Store
+	Key      ed25519.PrivateKey // nil publishes unsigned files
+	Now      time.Time          // the night's date: later rows are left out, and the data's age counts from it
+	Clock    func() time.Time
+
+	Shard, Shards int
+	Device        torch.Device
+	Threads       int
+	Log           io.Writer
+}
+
+// Run returns the summary for the terminal. The error is that of the worst outcome among the services; with ErrHeld there is a summary too.
+func Run(ctx context.Context, config Config) (summary string, err error) {
+	scratch, err := os.MkdirTemp("", "tideline-tables-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	fleet, err := config.enrol(ctx, scratch)
+	if err != nil {
+		return "", err
+	}
+	for batch := range slices.Chunk(fleet.services, config.batchSize()) {
+		config.each(batch, func(s *service) error { return s.prepare(ctx) })
+		var nights []task.Night
+		for _, s := range batch {
+			if s.pending() {
+				nights = append(nights, s.night)
+			}
+		}
+		scalejob.TrainNights(ctx, nights)
+		config.each(batch, func(s *service) error { return s.decide(ctx) })
+		if ctx.Err() != nil {
+			return "", errStopped
+		}
+	}
+	return config.conclude(fleet)
+}
+
+// batchSize is how many services are in memory, and train together, before any of them is published.
+func (c Config) batchSize() int {
+	if c.Device == torch.CPU {
+		return 4 * c.Threads
+	}
+	return 128
+}
+
+// each takes every pending service through a stage. An error ends that service's night alone.
+func (c Config) each(services []*service, stage func(*service) error) {
+	var group errgroup.Group
+	group.SetLimit(c.Threads)
+	for _, s := range services {
+		work := func() error {
+			if err := stage(s); err != nil {
+				s.fail(err)
+			}
+			return nil
+		}
+		switch {
+		case !s.pending():
+		case s.isPlacement():
+			_ = work() // one placement job uses every thread, and much memory
+		default:
+			group.Go(work)
+		}
+	}
+	_ = group.Wait()
+}

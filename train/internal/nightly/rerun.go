@@ -1,0 +1,139 @@
+package nightly
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/internal/store"
+	"github.com/tideline/tideline/internal/checkpoint"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// unfinishedFile says which night the checkpoints beside it belong to.
+const unfinishedFile = ".unfinished.json"
+
+// inputs names a night by its job, data, build and signing key.
+func (s *service) inputs(data task.Data) string {
+	if s.Key == nil || data.Inputs == "" {
+		return data.Inputs
+	}
+	return task.Hash([]any{data.Inputs, s.Key.Public()})
+}
+
+// recall looks for an earlier run of this night. If one finished it ends the night; otherwise it returns the time at which
+// to cut the data. Live traces grow between a run and its rerun, so up to gate.min_new_data of newer rows is left for the next night.
+func (s *service) recall(ctx context.Context, newest task.Data) (until time.Time, err error) {
+	recorded, err := s.shelf.LastNight(ctx)
+	if err != nil && !errors.Is(err, store.ErrEmpty) {
+		return until, err
+	}
+	// A run can be killed after it has published and before it has recorded the night.
+	var published []byte
+	if s.pointer.Version != "" {
+		published, err = s.shelf.File(ctx, s.pointer.Version, verdictFile)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrDamaged) {
+			return until, err
+		}
+	}
+	unfinished, _ := os.ReadFile(filepath.Join(s.Out, unfinishedFile))
+	for i, content := range [][]byte{recorded, published, unfinished} {
+		var earlier gate.Verdict
+		if json.Unmarshal(content, &earlier) != nil || !s.sameNight(earlier, newest) {
+			continue
+		}
+		switch s.verdict = earlier; {
+		case earlier.Outcome == "":
+			return earlier.DataUntil, nil
+		case i > 0:
+			s.verdict.Version = s.pointer.Version
+			if err := s.record(ctx); err != nil {
+				return until, err
+			}
+		}
+		return until, s.repeat(ctx)
+	}
+	return newest.Until, s.forget()
+}
+
+func (s *service) sameNight(earlier gate.Verdict, newest task.Data) bool {
+	if newer := newest.Until.Sub(earlier.DataUntil); newer > 0 && newer < time.Duration(s.window.Gate.MinNewData) {
+		night, err := s.open(earlier.DataUntil, nil)
+		if err != nil {
+			return false
+		}
+		newest = night.Data()
+	}
+	return earlier.Inputs != "" && earlier.Inputs == s.inputs(newest)
+}
+
+// repeat ends a night that is done already, and gives the output folder its results if it lacks them.
+func (s *service) repeat(ctx context.Context) error {
+	s.repeated = true
+	var verdict bytes.Buffer
+	if err := output.JSON(verdictFile, s.verdict).Write(&verdict); err != nil {
+		return err
+	}
+	if written, _ := os.ReadFile(filepath.Join(s.Out, verdictFile)); !bytes.Equal(written, verdict.Bytes()) {
+		if err := s.replaceResults(s.storedResults(ctx)); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(s.Log, "this night is done already: nothing has changed but at most gate.min_new_data (%v) of newer rows\n", s.window.Gate.MinNewData)
+	return s.forget()
+}
+
+// storedResults returns the files that the night published or, failing those, a report of its verdict alone.
+func (s *service) storedResults(ctx context.Context) (files []output.File) {
+	_, versions, _ := s.shelf.Versions(ctx)
+	for _, version := range versions {
+		if version.Name != s.verdict.Version || s.verdict.Outcome == gate.Held {
+			continue
+		}
+		stored, _ := s.shelf.Files(ctx, version)
+		delete(stored, verdictFile)
+		for name, content := range stored {
+			files = append(files, output.Bytes(name, content))
+		}
+	}
+	if len(files) == 0 {
+		files = append(files, report.Page{Gate: &s.verdict}.File())
+	}
+	return files
+}
+
+func (s *service) markUnfinished() error {
+	return output.Write(s.Out, output.JSON(unfinishedFile, s.describe("", "", "")))
+}
+
+func (s *service) markDone(ctx context.Context) error {
+	if err := s.record(ctx); err != nil {
+		return err
+	}
+	return s.forget()
+}
+
+func (s *service) record(ctx context.Context) error {
+	content, err := json.MarshalIndent(s.verdict, "", "  ")
+	if err != nil {
+		return err
+	}
+	return s.shelf.SaveNight(ctx, content)
+}
+
+// forget removes what an unfinished night left.
+func (s *service) forget() error {
+	if err := checkpoint.Clear(s.Out); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(s.Out, unfinishedFile))
+}

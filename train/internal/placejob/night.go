@@ -1,0 +1,95 @@
+package placejob
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+type night struct {
+	*problem
+	data      task.Data
+	gate      job.Gate
+	inService placement.Method
+}
+
+// OpenNight reads a job's rolling window.
+func OpenNight(run task.Run, window task.Window) (task.Night, error) {
+	run.Document = run.Document.With(map[string]any{"tenants.test_from": nil})
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	if p.trace = p.trace.Window(p.trace.First(), window.Until.UnixNano()+1); len(p.trace) == 0 {
+		return nil, p.Document.Errorf("no VM in %s starts by %s", p.job.Tenants.Path, window.Until.UTC().Format(time.RFC3339))
+	}
+	span := gate.NewSpan(stamp(p.trace.First()), stamp(p.trace.Last()), window.Gate)
+	p.trace = p.trace.Window(span.From.UnixNano(), span.Until.UnixNano()+1)
+	n := &night{problem: p, gate: window.Gate, data: task.Data{Until: span.Until}}
+	if n.data.Inputs, err = task.Inputs(p.job, window.Gate, task.Hash(p.trace), task.Hash(p.setting.Nodes)); err != nil {
+		return nil, err
+	}
+	if window.InService != nil {
+		var loaded *placement.Policy
+		if loaded, n.data.Unfit = placement.FromFile(window.InService); n.data.Unfit == nil {
+			n.inService, span = loaded, span.Unseen(window.LearnedUntil)
+		}
+	}
+	starts := make([]int64, len(p.trace))
+	for i, vm := range p.trace {
+		starts[i] = vm.Start
+	}
+	if n.data.Checks = gate.ArrivalChecks(starts, span, window.Gate); gate.Objections(n.data.Checks) != "" {
+		return n, nil
+	}
+	p.job.Tenants.TestFrom = span.TestFrom
+	return n, p.split()
+}
+
+func (n *night) Data() task.Data { return n.data }
+
+func (n *night) Candidate(ctx context.Context) (*task.Result, *gate.Verdict, error) {
+	t, err := n.train(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	loaded, err := placement.FromFile(t.file)
+	if err != nil {
+		return nil, nil, err
+	}
+	n.Log.Say("replaying the held-out VMs and the stress cases for the gate")
+	verdict, err := gate.Placement{
+		Setting: n.setting, Trace: n.trace, TestFrom: n.testFrom, Settings: n.gate, Threads: n.Threads,
+		Candidate: loaded, Rule: placement.Search{}, InService: n.inService,
+	}.Judge(ctx)
+	if err != nil {
+		return nil, nil, n.blame(err)
+	}
+	result, err := n.result(ctx, t)
+	return result, verdict, err
+}
+
+// Rule freezes the greedy search: a network that scores every candidate alike leaves the choice to the look-ahead.
+func (n *night) Rule(ctx context.Context) (*task.Result, error) {
+	inputs := len(placement.FeatureNames())
+	flat, err := policy.NewNetwork(make([]float32, inputs), slices.Repeat([]float32{1}, inputs),
+		[]policy.Layer{{Weights: make([]float32, inputs), Bias: []float32{0}}})
+	if err != nil {
+		return nil, err
+	}
+	greedy, err := placement.NewPolicy(flat, placement.Search{})
+	if err != nil {
+		return nil, err
+	}
+	var rule trained
+	if rule.data, rule.file, err = n.freeze(greedy, n.trace.Window(n.trace.First(), n.testFrom)); err != nil {
+		return nil, err
+	}
+	return n.result(ctx, rule)
+}

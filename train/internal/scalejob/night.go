@@ -1,0 +1,136 @@
+package scalejob
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/rival"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+type night struct {
+	*problem
+	data      task.Data
+	gate      job.Gate
+	inService *simulate.Contender
+	trained   trained
+}
+
+// OpenNight reads a job's rolling window. TrainNights comes next.
+func OpenNight(run task.Run, window task.Window) (task.Night, error) {
+	settings, err := run.Document.Scaling()
+	if err != nil {
+		return nil, err
+	}
+	quiet := run
+	quiet.Log = progress.New(nil)
+	times, loads, err := (&problem{Run: quiet, job: settings}).recordedSteps(window.Until)
+	if err != nil {
+		return nil, err
+	}
+	step, span := time.Duration(settings.Demand.Step), gate.NewSpan(times[0], times[len(times)-1], window.Gate)
+	n := &night{gate: window.Gate, data: task.Data{Until: span.Until}}
+	// open leaves n without a problem if a span's data is unfit.
+	open := func(run task.Run) (err error) {
+		if n.problem, n.data.Checks = nil, gate.DemandChecks(times, loads, step, span, window.Gate); gate.Objections(n.data.Checks) == "" {
+			run.Document = run.Document.With(map[string]any{"demand.from": span.From, "demand.test_from": span.TestFrom, "demand.until": span.Until.Add(step)})
+			n.problem, err = load(run)
+		}
+		return err
+	}
+	if err := open(quiet); err != nil || n.problem == nil {
+		return n, err
+	}
+	if n.data.Inputs, err = task.Inputs(n.job, window.Gate, task.Hash(n.world.Rows), n.hashes["recordings"]); err != nil {
+		return nil, err
+	}
+	if window.InService != nil {
+		if n.inService, n.data.Unfit = n.contender(window); n.inService != nil {
+			span = span.Unseen(window.LearnedUntil)
+		}
+	}
+	return n, open(run)
+}
+
+// recordedSteps returns the steps up to a time that have a load, with no gap bridged.
+func (p *problem) recordedSteps(until time.Time) (times []time.Time, loads []float64, err error) {
+	source, demand := p.demandSource(), &p.job.Demand
+	column, _, err := p.chooseLoad(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	table, _, err := source.Resample(time.Duration(demand.Step), column)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, at := range table.Times {
+		load := table.Columns[column][i]
+		if !math.IsNaN(load) && !at.After(until) && !at.Before(demand.From) && (demand.Until.IsZero() || at.Before(demand.Until)) {
+			times, loads = append(times, at), append(loads, load)
+		}
+	}
+	if len(times) == 0 {
+		return nil, nil, fault.Input("%s: no row up to %s has a time and a %s%s", source.Path, stamp(until.UTC()), column, p.withinLimits())
+	}
+	return times, loads, nil
+}
+
+// contender returns the policy in service, or why the job rules it out.
+func (n *night) contender(window task.Window) (*simulate.Contender, error) {
+	loaded, err := scaling.FromFile(window.InService)
+	if err == nil {
+		err = n.checkFit(loaded.Spec())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return new(simulate.Running(loaded)), nil
+}
+
+// TrainNights trains the scaling jobs among some nights, those of like shape as one population.
+func TrainNights(ctx context.Context, nights []task.Night) {
+	var own []*night
+	var problems []*problem
+	for _, candidate := range nights {
+		if n, ok := candidate.(*night); ok {
+			own, problems = append(own, n), append(problems, n.problem)
+		}
+	}
+	for i, t := range trainTogether(ctx, problems) {
+		own[i].trained = t
+	}
+}
+
+func (n *night) Data() task.Data { return n.data }
+
+func (n *night) Candidate(context.Context) (*task.Result, *gate.Verdict, error) {
+	t := n.trained
+	if t.err != nil {
+		return nil, nil, t.err
+	}
+	loaded, err := scaling.FromFile(t.file)
+	if err != nil {
+		return nil, nil, err
+	}
+	verdict := gate.Scaling{
+		World: &n.world, Test: n.test, Objective: n.job.Objective, Settings: n.gate, InService: n.inService,
+		Candidate: simulate.Running(loaded), Rule: rival.ByRule(&n.world, t.rules.best, t.rules.forecast).Contender,
+	}.Judge()
+	result, err := n.result(t)
+	return result, verdict, err
+}
+
+func (n *night) Rule(context.Context) (_ *task.Result, err error) {
+	rule := n.trained
+	if rule.data, rule.file, err = n.freezeRule(rule); err != nil {
+		return nil, err
+	}
+	return n.result(rule)
+}

@@ -1,0 +1,92 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/store"
+	"github.com/tideline/tideline/train/internal/nightly"
+)
+
+// ErrHeld is what Nightly's error wraps if nothing failed, but the gate kept some service's policy in place.
+var ErrHeld = nightly.ErrHeld
+
+// NightlyOptions say where a night publishes. Their Job may be a fleet, and a night always resumes.
+type NightlyOptions struct {
+	Options
+	Store    string    // a folder, or an s3:// address
+	SignKey  string    // the path of an Ed25519 private key; empty publishes unsigned files
+	Textfile string    // the path for Prometheus' metrics; by default tideline.prom in Out
+	Now      time.Time // the night's time; by default the present
+	// Shards splits a fleet among that many runs, of which this is number Shard, counted from 0.
+	Shard, Shards int
+}
+
+// Nightly trains each job on its rolling window, and publishes the policies that pass the gate.
+// Once any service has an outcome it returns a result, beside the error of the worst one.
+func Nightly(ctx context.Context, options NightlyOptions) (*Result, error) {
+	config, err := options.config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := nightly.Run(ctx, config)
+	if summary == "" {
+		return nil, err
+	}
+	return &Result{Summary: summary}, err
+}
+
+func (o NightlyOptions) config(ctx context.Context) (c nightly.Config, err error) {
+	c = nightly.Config{
+		Job: o.Job, Set: o.Set, Out: o.Out, Textfile: cmp.Or(o.Textfile, filepath.Join(o.Out, "tideline.prom")),
+		Now: cmp.Or(o.Now, time.Now()), Clock: time.Now, Shard: o.Shard, Shards: cmp.Or(o.Shards, 1),
+		Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: &lockedWriter{out: cmp.Or(o.Log, io.Discard)},
+	}
+	switch {
+	case o.Out == "" || o.Threads < 0:
+		return c, fault.Input("give a folder for the results, and a number of threads that is not negative")
+	case c.Shard < 0 || c.Shard >= c.Shards:
+		return c, fault.Input("there is no shard %d among %d; they count from 0", c.Shard, c.Shards)
+	case strings.HasPrefix(strings.ToLower(o.Store), "https://"):
+		return c, fault.Input("an https:// store can only be read; publish to the folder or bucket behind it")
+	}
+	if c.Store, err = store.Open(ctx, o.Store); err != nil {
+		return c, err
+	}
+	if o.SignKey != "" {
+		if c.Key, err = export.LoadPrivateKey(o.SignKey); err != nil {
+			return c, fault.Input("%w", err)
+		}
+	}
+	log := progress.New(c.Log)
+	if c.Device, err = o.device(log); err != nil {
+		return c, err
+	}
+	if err := cmp.Or(output.Check(c.Out), output.Check(filepath.Dir(c.Textfile))); err != nil {
+		return c, err
+	}
+	log.Start("", 0).Close() // says which device
+	return c, nil
+}
+
+// lockedWriter lets a fleet's services share one log.
+type lockedWriter struct {
+	mutex sync.Mutex
+	out   io.Writer
+}
+
+func (w *lockedWriter) Write(line []byte) (int, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.out.Write(line)
+}
