@@ -2,7 +2,10 @@ package train_test
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -246,5 +249,20 @@ agent: {members: 1, decisions: 200, updates: 50, other_trees: false}`, testkit.R
 	n.run(gate.Held, january(6, 14), noCandidatePasses)
 	if verdict, _ := n.run(gate.Published, january(6, 16), anyCandidatePasses); len(verdict.Checks) != 8 {
 		t.Errorf("got the checks %v", verdict.Checks)
+	}
+}
+
+func TestANightSignsWhatItPublishes(t *testing.T) {
+	public, private, err := ed25519.GenerateKey(nil)
+	testkit.Check(err)
+	n := newNights(t, quickJob(t, generatedDemand()))
+	n.run(gate.PublishedRule, january(12, 0), noCandidatePasses)
+	// The key makes it another night, so a rerun signs without waiting for new data.
+	options := n.options(january(12, 0), anyCandidatePasses)
+	options.SignKey = testkit.WriteFile(t, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: testkit.Must(x509.MarshalPKCS8PrivateKey(private))}))
+	testkit.Must(train.Nightly(t.Context(), options))
+	stored := testkit.Must(n.shelf("job").Policy(t.Context(), n.inService("job")))
+	if _, err := policy.ParseSigned(stored, public); err != nil || string(stored) != contents(n.out)["policy.safetensors"] {
+		t.Errorf("the store and the output folder do not hold one signed file: %v", err)
 	}
 }
