@@ -19,6 +19,15 @@ import (
 // bucket is a store in S3, whose conditional writes are the compare-and-swap.
 type bucket struct{ *blob.Bucket }
 
+// quietly keeps the SDK from writing a line to stderr for each object that comes without a checksum of S3's own.
+var quietly = &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
+	var options *[]func(*s3.Options)
+	if as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}}
+
 func openBucket(ctx context.Context, address *url.URL, prefix string) (bucket, error) {
 	query := address.Query()
 	if address.User != nil || strings.Contains(query.Get("endpoint"), "@") {
@@ -44,7 +53,7 @@ func openBucket(ctx context.Context, address *url.URL, prefix string) (bucket, e
 func (b bucket) read(ctx context.Context, key string, limit int64) ([]byte, condition, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	reader, err := b.NewReader(ctx, key, nil)
+	reader, err := b.NewReader(ctx, key, quietly)
 	if err != nil {
 		return nil, "", explain(err)
 	}

@@ -131,7 +131,7 @@ func (b bucket) fetch(ctx context.Context, object *blob.ListObject, path string)
 	// A stalled transfer must end, and a slow one must not: allow for 100 kB a second.
 	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(object.Size/100_000)*time.Second)
 	defer cancel()
-	reader, err := b.NewReader(ctx, object.Key, nil)
+	reader, err := b.NewReader(ctx, object.Key, quietly)
 	if err != nil {
 		return fmt.Errorf("%s: %w", object.Key, explain(err))
 	}

@@ -4,8 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/tideline/tideline/export"
 	"github.com/tideline/tideline/internal/testkit"
@@ -39,7 +45,7 @@ func nights(shelf *Shelf, days int) []Pointer {
 }
 
 // checkWhole reads every file that the index names, and returns the versions.
-func checkWhole(tb testing.TB, shelf *Shelf) []Version {
+func checkWhole(tb rapid.TB, shelf *Shelf) []Version {
 	tb.Helper()
 	_, versions, err := shelf.Versions(ctx)
 	if err != nil && !errors.Is(err, ErrEmpty) {
@@ -64,6 +70,38 @@ func wantError(tb testing.TB, got, want error) {
 }
 
 func second[T any](_ T, err error) error { return err }
+
+// memory is a backend that spares a property test the disk's syncs.
+type memory map[string][]byte
+
+func (m memory) read(_ context.Context, key string, _ int64) ([]byte, condition, error) {
+	if m[key] == nil {
+		return nil, ifAbsent, fs.ErrNotExist
+	}
+	return m[key], condition(m[key]), nil
+}
+
+func (m memory) write(ctx context.Context, key string, data []byte, when condition) error {
+	if _, tag, _ := m.read(ctx, key, 0); when != always && when != tag {
+		return errConflict
+	}
+	m[key] = data
+	return nil
+}
+
+func (m memory) list(_ context.Context, folder string) (names []string, _ error) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		if rest, within := strings.CutPrefix(key, folder); within {
+			names = append(names, strings.SplitAfter(rest, "/")[0])
+		}
+	}
+	return slices.Compact(names), nil
+}
+
+func (m memory) remove(_ context.Context, key string) error {
+	delete(m, key)
+	return nil
+}
 
 // watched lets a test act in place of each change to a backend.
 type watched struct {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/tideline/tideline/internal/fault"
 )
 
 // Prune deletes all but the newest keep versions and the one in service, along with what killed runs left behind,
@@ -16,9 +14,6 @@ import (
 // It needs no lock and no clock. A version leaves the index before its files go, and files go only if their data is older
 // than the newest published, which Publish refuses from then on. So no run can be about to publish them.
 func (s *Shelf) Prune(ctx context.Context, keep int, dryRun bool) ([]string, error) {
-	if keep < 1 {
-		return nil, fault.Input("keep at least one version")
-	}
 	x, _, err := s.readIndex(ctx)
 	if err != nil {
 		return nil, err
@@ -71,7 +66,7 @@ func (s *Shelf) dropFromIndex(ctx context.Context, keep int, expected []Version)
 
 // drop takes old versions out of the index, and returns them.
 func (x *index) drop(keep int) (dropped []Version) {
-	for _, version := range x.Versions[:max(len(x.Versions)-keep, 0)] {
+	for _, version := range x.Versions[:max(len(x.Versions)-max(keep, 1), 0)] {
 		if version.Name != x.Current && x.isSuperseded(version.Name) {
 			dropped = append(dropped, version)
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/ed25519"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -29,6 +30,12 @@ type Shelf struct {
 	store   *Store
 	service string
 	folder  string
+	keys    []ed25519.PublicKey
+}
+
+// Trusting returns a shelf that rolls back to, and pins, only what one of keys has signed.
+func (s *Shelf) Trusting(keys []ed25519.PublicKey) *Shelf {
+	return &Shelf{s.store, s.service, s.folder, keys}
 }
 
 // Current returns the pointer, or the zero Pointer and ErrEmpty.
@@ -142,8 +149,8 @@ func digest(data []byte) Digest {
 }
 
 // load puts a policy through everything that the runtime will, the replay of its samples included.
-func load(data []byte) (*policy.File, error) {
-	file, err := policy.Parse(data)
+func load(data []byte, keys ...ed25519.PublicKey) (*policy.File, error) {
+	file, err := policy.ParseSigned(data, keys...)
 	switch {
 	case err != nil:
 	case file.Task == scaling.Task:

@@ -8,6 +8,8 @@ import (
 	"github.com/tideline/tideline/internal/fault"
 )
 
+var errUnusable = errors.New("a controller would refuse it")
+
 // Rollback puts a version back in service or, given "", the nearest earlier one that is whole and has not itself been
 // rolled back. It also returns what was wrong with those that it passed over. A pin stays, and moves with the pointer.
 func (s *Shelf) Rollback(ctx context.Context, version string) (pointer Pointer, damaged []error, err error) {
@@ -21,7 +23,7 @@ func (s *Shelf) Rollback(ctx context.Context, version string) (pointer Pointer, 
 				continue
 			}
 			err := s.moveTo(ctx, x, x.Versions[place].Name)
-			if !errors.Is(err, ErrDamaged) {
+			if !errors.Is(err, ErrDamaged) && !errors.Is(err, errUnusable) {
 				return err
 			}
 			damaged = append(damaged, err)
@@ -84,8 +86,8 @@ func (s *Shelf) moveTo(ctx context.Context, x *index, version string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := load(data); err != nil {
-		return s.failed("load", versionKey(version, PolicyFile), fmt.Errorf("%w: %w", ErrDamaged, err))
+	if _, err := load(data, s.keys...); err != nil {
+		return s.failed("load", versionKey(version, PolicyFile), fmt.Errorf("%w: %w", errUnusable, err))
 	}
 	for left := x.find(x.Current); left > place; left-- {
 		x.Versions[left].RolledBack = true

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/store"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+func storeRollbackCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "rollback SERVICE [VERSION] --store LOCATION",
+		Short: "Put an earlier version back in service",
+		Long: "Put an earlier version back in service: by default the nearest one that is whole and was not rolled back itself.\n" +
+			"The next night may replace it, unless you pin it.",
+		Example: "  tideline store rollback orders --store store\n  tideline store rollback orders 20260301 --store store",
+	}
+	return moveCommand(command, func(ctx context.Context, shelf *store.Shelf, version string) (store.Pointer, error) {
+		pointer, damaged, err := shelf.Rollback(ctx, version)
+		for _, cause := range damaged {
+			command.PrintErrln("warning: passed over a version:", cause)
+		}
+		return pointer, err
+	})
+}
+
+func storePinCommand() *cobra.Command {
+	return moveCommand(&cobra.Command{
+		Use:     "pin SERVICE [VERSION] --store LOCATION",
+		Short:   "Hold a version in service, by default the current one, and publish nothing until unpin",
+		Example: "  tideline store pin orders --store store",
+	}, func(ctx context.Context, shelf *store.Shelf, version string) (store.Pointer, error) {
+		return shelf.Pin(ctx, version)
+	})
+}
+
+// moveCommand completes a command that puts a version in service. The version is "" if none was named.
+func moveCommand(command *cobra.Command, move func(ctx context.Context, shelf *store.Shelf, version string) (store.Pointer, error)) *cobra.Command {
+	command.Args = cobra.RangeArgs(1, 2)
+	publicKeys := publicKeyFlag(command)
+	return onService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
+		keys, err := publicKeys()
+		if err != nil {
+			return err
+		}
+		pointer, err := move(ctx, service.Shelf.Trusting(keys), append(named, store.Version{})[0].Name)
+		if err != nil {
+			return err
+		}
+		left, leftErr := storedPolicy(ctx, service.Shelf, service.Pointer.Version)
+		reached, reachedErr := storedPolicy(ctx, service.Shelf, pointer.Version)
+		if leftErr == nil && reachedErr == nil && left.Signed && !reached.Signed {
+			command.PrintErrln("warning: this version is not signed, so a controller with a key will keep the one it has")
+		}
+		return printPointer(command, service.Service, service.Pointer, pointer)
+	})
+}
+
+func storedPolicy(ctx context.Context, shelf *store.Shelf, version string) (*policy.File, error) {
+	data, err := shelf.Policy(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Parse(data)
+}
+
+func storeUnpinCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "unpin SERVICE --store LOCATION",
+		Short:   "Let the nightly job publish again",
+		Example: "  tideline store unpin orders --store store",
+		Args:    cobra.ExactArgs(1),
+	}
+	return onService(command, func(ctx context.Context, service store.Contents, _ []store.Version) error {
+		pointer, err := service.Shelf.Unpin(ctx)
+		if err != nil {
+			return err
+		}
+		return printPointer(command, service.Service, service.Pointer, pointer)
+	})
+}
+
+func printPointer(command *cobra.Command, service string, before, now store.Pointer) error {
+	text := fmt.Sprintf("%q has %s in service", service, now.Version)
+	if before.Version != "" && before.Version != now.Version {
+		text += ", in place of " + before.Version
+	}
+	next := "It is not pinned, so the next night may replace it."
+	if now.Pinned {
+		next = "It is pinned: nothing is published until tideline store unpin."
+	}
+	_, err := fmt.Fprintf(command.OutOrStdout(), "%s.\n%s\n", text, next)
+	return err
+}
+
+func storePruneCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "prune [SERVICE…] --store LOCATION",
+		Short:   "Delete old versions, of every service unless some are named, but never one in service",
+		Example: "  tideline store prune --store store --keep 14 --dry-run",
+	}
+	keep := command.Flags().Int("keep", 30, "keep each service's newest `N` versions")
+	dryRun := command.Flags().Bool("dry-run", false, "only say what would go")
+	return onStore(command, func(ctx context.Context, from *store.Store, args []string) error {
+		if *keep < 1 {
+			return fault.Input("--keep must be at least 1")
+		}
+		names, err := servicesOr(ctx, from, args)
+		if err != nil {
+			return err
+		}
+		verb, count := "deleted", 0
+		if *dryRun {
+			verb = "would delete"
+		}
+		var failures []error
+		for _, name := range names {
+			var gone []string
+			service, err := from.Contents(ctx, name)
+			if err == nil {
+				gone, err = service.Shelf.Prune(ctx, *keep, *dryRun)
+			}
+			for _, version := range gone {
+				fmt.Fprintf(command.OutOrStdout(), "%s %s of %q\n", verb, version, name)
+			}
+			count, failures = count+len(gone), append(failures, err)
+		}
+		if err = errors.Join(failures...); err == nil && count == 0 {
+			command.PrintErrln("nothing to delete")
+		}
+		return err
+	})
+}

@@ -1,0 +1,67 @@
+//go:build integration
+
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/parquetfile"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/internal/testkit/servers"
+)
+
+func TestIntegrationS3(t *testing.T) {
+	s3 := servers.StartSeaweed(t)
+	t.Run("publishing", func(t *testing.T) { testPublishing(t, s3.Address("a/b/")) })
+	t.Run("services", func(t *testing.T) { testServices(t, s3.Address("")) })
+	t.Run("overlap", func(t *testing.T) { testOverlap(t, s3.Address("overlap")) })
+	t.Run("download", func(t *testing.T) { testDownload(t, s3) })
+
+	notEmpty := func(why, location string) {
+		_, err := shelfAt(location).Current(ctx)
+		if err == nil || errors.Is(err, ErrEmpty) || strings.Contains(err.Error(), os.Getenv("AWS_SECRET_ACCESS_KEY")) {
+			t.Errorf("%s gave %v", why, err)
+		}
+		t.Log(err)
+	}
+	notEmpty("a missing bucket", strings.Replace(s3.Address("x"), "tideline", "absent", 1))
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "a-wrong-secret")
+	notEmpty("a wrong key", s3.Address("x"))
+	s3.Kill()
+	notEmpty("a server that is down", s3.Address("x"))
+}
+
+func testDownload(t *testing.T, s3 *servers.Seaweed) {
+	for _, key := range []string{"t/nodes=3/a.parquet", "t/nodes=4/b c.parquet", "t/_SUCCESS", "t-old/a.parquet"} {
+		s3.Put(key, []byte(key))
+	}
+	folder := filepath.Join(t.TempDir(), "[cache]")
+	check := func(pattern string, want ...string) {
+		t.Helper()
+		var got []string
+		for _, file := range testkit.Must(parquetfile.Find(testkit.Must(Download(ctx, s3.Address(pattern), folder)))) {
+			got = append(got, fmt.Sprintf("%s %s", filepath.Base(filepath.Dir(file)), testkit.Must(os.ReadFile(file))))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s gave %q", pattern, got)
+		}
+	}
+	three, four := "nodes=3 t/nodes=3/a.parquet", "nodes=4 t/nodes=4/b c.parquet"
+	check("t/nodes=3/a.parquet", three)
+	check("t", three, four)
+	check("t/nodes=*", three, four)
+	check("t/nodes=%3F/b*.parquet", four)
+	s3.Delete("t/nodes=4/b c.parquet")
+	s3.Put("t/nodes=3/a.parquet", []byte("of the same length."))
+	check("t", "nodes=3 of the same length.")
+	if _, err := Download(ctx, s3.Address("t/node"), folder); !fault.IsInput(err) {
+		t.Errorf("half a name gave %v", err)
+	}
+}
