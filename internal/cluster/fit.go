@@ -19,6 +19,7 @@ const (
 	// outlierScale is the relative error beyond which a row counts by its size, not its square.
 	outlierScale = 0.02
 	latencyBins  = 12
+	maxSample    = 1000
 )
 
 // Recording is one measurement of the cluster. LatencyMS and ReadShare are NaN where not recorded.
@@ -36,6 +37,8 @@ type Fit struct {
 	// is then only the most that a node was seen to serve.
 	Saturated bool     `json:"saturated"`
 	HeldOut   Accuracy `json:"held_out"`
+	// Sample is taken evenly from the recordings, to be drawn beside the model.
+	Sample []Recording `json:"-"`
 }
 
 // Accuracy is a model's mean absolute error, as a share of each recorded value.
@@ -64,6 +67,9 @@ func FitModel(recordings []Recording) (*Fit, error) {
 	trial, _ := fit(seen)
 	result := &Fit{Rows: len(recordings), Sizes: sizes(recordings), HeldOut: trial.Accuracy(heldOut)}
 	result.Model, result.Saturated = fit(recordings)
+	for i, count := 0, min(len(recordings), maxSample); i < count; i++ {
+		result.Sample = append(result.Sample, recordings[i*len(recordings)/count])
+	}
 	return result, nil
 }
 
@@ -71,7 +77,7 @@ func FitModel(recordings []Recording) (*Fit, error) {
 func (m *Model) Accuracy(recordings []Recording) Accuracy {
 	accuracy, timed := Accuracy{Rows: len(recordings)}, 0
 	for _, r := range recordings {
-		capacity := m.capacityFor(r)
+		capacity := m.CapacityFor(r)
 		accuracy.Throughput += math.Abs(m.Throughput(r.Load, capacity)/r.Throughput-1) / float64(len(recordings))
 		if r.LatencyMS > 0 && len(m.Latency) > 0 {
 			timed++
@@ -81,7 +87,8 @@ func (m *Model) Accuracy(recordings []Recording) Accuracy {
 	return accuracy
 }
 
-func (m *Model) capacityFor(r Recording) float64 {
+// CapacityFor returns the capacity at a recording's size and read share.
+func (m *Model) CapacityFor(r Recording) float64 {
 	if math.IsNaN(r.ReadShare) {
 		return m.Capacity.Of(r.Nodes)
 	}
@@ -93,7 +100,7 @@ func fit(recordings []Recording) (model Model, saturated bool) {
 	model = fitThroughput(recordings, perNode)
 	overloaded := 0
 	for _, r := range recordings {
-		capacity := model.capacityFor(r)
+		capacity := model.CapacityFor(r)
 		if r.Throughput < 0.97*r.Load && (r.Load >= capacity || model.Throughput(r.Load, capacity) < 0.8*r.Load) {
 			overloaded++
 		}
@@ -113,7 +120,7 @@ func fitThroughput(recordings []Recording, perNode float64) Model {
 		model, loss := shape(x), 0.0
 		for i := 0; i < len(recordings); i += stride {
 			r := recordings[i]
-			miss := math.Log(model.Throughput(r.Load, model.capacityFor(r))/r.Throughput) / outlierScale
+			miss := math.Log(model.Throughput(r.Load, model.CapacityFor(r))/r.Throughput) / outlierScale
 			loss += math.Sqrt(1 + miss*miss)
 		}
 		return loss
@@ -157,7 +164,7 @@ func modelShape(recordings []Recording, perNode float64) func(x []float64) Model
 // fitLatency takes medians over bins of utilisation, and never lets them fall as it rises:
 // cold caches at low load must not teach a policy that fewer nodes are faster.
 func fitLatency(model *Model, recordings []Recording) (curve scaling.Curve) {
-	utilisation := func(r Recording) float64 { return r.Load / model.capacityFor(r) }
+	utilisation := func(r Recording) float64 { return r.Load / model.CapacityFor(r) }
 	timed := slices.DeleteFunc(slices.Clone(recordings), func(r Recording) bool { return !(r.LatencyMS > 0) })
 	if len(timed) < minRecordings/2 {
 		return nil

@@ -22,7 +22,7 @@ func record(upTo float64) (recordings []Recording) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 2000 {
 		r := Recording{Nodes: 4 + i/200, ReadShare: 0.5 + random.Float64()/2}
-		capacity := truth.capacityFor(r)
+		capacity := truth.CapacityFor(r)
 		r.Load = capacity * upTo * (0.1 + 0.9*random.Float64())
 		r.Throughput = truth.Throughput(r.Load, capacity) * (1 + 0.01*random.NormFloat64())
 		r.LatencyMS = truth.LatencyMS(r.Load, capacity) * (1 + 0.05*random.NormFloat64())
@@ -37,7 +37,7 @@ func record(upTo float64) (recordings []Recording) {
 func TestFitRecoversAKnownClusterDespiteOutliers(t *testing.T) {
 	fit := testkit.Must(FitModel(record(1.5)))
 	for _, r := range []Recording{{Load: 3000, Nodes: 4, ReadShare: 0.55}, {Load: 11000, Nodes: 13, ReadShare: 0.95}, {Load: 9000, Nodes: 9, ReadShare: 0.75}} {
-		got, want := fit.capacityFor(r), truth.capacityFor(r)
+		got, want := fit.CapacityFor(r), truth.CapacityFor(r)
 		if math.Abs(got/want-1) > 0.015 || math.Abs(fit.LatencyMS(r.Load, got)/truth.LatencyMS(r.Load, want)-1) > 0.08 {
 			t.Errorf("%+v: capacity %v and latency %v, want %v and %v", r, got, fit.LatencyMS(r.Load, got), want, truth.LatencyMS(r.Load, want))
 		}

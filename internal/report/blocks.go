@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -68,6 +69,7 @@ type Comparisons struct {
 	Heading        string // of the column of names
 	Measure        string // of the column of changes
 	HigherIsBetter bool
+	Absolute       bool // the changes are differences, not shares
 	Rows           []Comparison
 }
 
@@ -89,6 +91,7 @@ func (c Comparisons) view() (string, any) {
 	type placed struct {
 		Comparison
 		Tone             Tone
+		Figure, Span     string
 		Low, Value, High float64 // in hundredths of the axis
 	}
 	// A change beyond a doubling goes to the axis's end, so that it does not flatten the others.
@@ -98,9 +101,17 @@ func (c Comparisons) view() (string, any) {
 		low, high = min(low, clamp(row.Change.Low), clamp(row.Change.Value)), max(high, clamp(row.Change.High), clamp(row.Change.Value))
 	}
 	place := func(change float64) float64 { return math.Round(30+940*(clamp(change)-low)/(high-low)) / 10 }
+	write := signed
+	if c.Absolute {
+		write = difference
+	}
 	var rows []placed
 	for _, row := range c.Rows {
-		rows = append(rows, placed{row, ToneOf(row.Change, c.HigherIsBetter), place(row.Change.Low), place(row.Change.Value), place(row.Change.High)})
+		change := row.Change
+		rows = append(rows, placed{
+			row, ToneOf(change, c.HigherIsBetter), write(change.Value), write(change.Low) + " to " + write(change.High),
+			place(change.Low), place(change.Value), place(change.High),
+		})
 	}
 	return "comparisons", map[string]any{"Heading": c.Heading, "Measure": c.Measure, "Rows": rows, "Zero": place(0)}
 }
@@ -118,12 +129,11 @@ func ToneOf(change bootstrap.Interval, higherIsBetter bool) Tone {
 
 // Provenance says what a policy file was made from.
 func Provenance(file *policy.File) Facts {
-	facts := Facts{{Name: "Policy checksum", Value: file.Checksum}, {Name: "Trained for", Value: file.Provenance.Name}}
-	return append(facts, origin(file.Provenance)...)
-}
-
-func origin(made policy.Provenance) Facts {
-	facts := Facts{{Name: "Build", Value: made.Build}, {Name: "Seed", Value: decimal(made.Seed)}}
+	made := file.Provenance
+	facts := Facts{
+		{Name: "Policy checksum", Value: file.Checksum},
+		{Name: "Trained", Value: fmt.Sprintf("for %s, with seed %d, by build %s", made.Name, made.Seed, made.Build)},
+	}
 	for _, name := range slices.Sorted(maps.Keys(made.Data)) {
 		facts = append(facts, Fact{Name: "Hash of " + name, Value: made.Data[name]})
 	}

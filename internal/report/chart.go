@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // maxPoints bounds what a chart holds of each series. That is still four for each pixel.
@@ -18,6 +19,7 @@ type Chart struct {
 	// Time makes X Unix seconds, and gives the chart zoom. All such charts of a page zoom together.
 	Time     bool     `json:"time,omitempty"`
 	Log      bool     `json:"log,omitempty"`      // values that are not above 0 are left out
+	Low      bool     `json:"low,omitempty"`      // less tall than the others
 	Tight    bool     `json:"tight,omitempty"`    // the vertical axis need not start at 0
 	SpanGaps bool     `json:"spanGaps,omitempty"` // lines pass over NaN
 	Unit     string   `json:"unit,omitempty"`     // follows each value, as "%" does
@@ -33,6 +35,10 @@ type Series struct {
 	X      []float64 `json:"-"`                // in any order, for a chart that has no X of its own
 	Values []float64 `json:"-"`
 }
+
+func (s *Series) add(x, value float64) { s.X, s.Values = append(s.X, x), append(s.Values, value) }
+
+func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
 
 // Colour names a colour of the style sheet. They can be told apart with any common colour blindness.
 type Colour string

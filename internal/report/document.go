@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"strings"
 	"sync"
 
@@ -62,6 +63,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		},
 		"anchor":     func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
 		"hundredths": func(share float64) string { return fmt.Sprintf("%.1f", 100*share) },
+		"short":      func(value float64) string { return fmt.Sprintf("%.4g", math.Round(100*value)/100) },
 		"outcome":    describeOutcome,
 		"count":      count, "minute": minute, "percent": Percent, "signed": signed, "span": span,
 	}).ParseFS(sources, "assets/*.tmpl"))

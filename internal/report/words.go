@@ -50,6 +50,10 @@ func signed(change float64) string {
 	return strings.Replace(fmt.Sprintf(format, 100*change), "-", "−", 1)
 }
 
+func difference(value float64) string {
+	return strings.Replace(fmt.Sprintf("%+.3f", value), "-", "−", 1)
+}
+
 // span writes an interval's ends.
 func span(change bootstrap.Interval) string { return signed(change.Low) + " to " + signed(change.High) }
 
@@ -62,8 +66,6 @@ func count(n int, noun string) string {
 	}
 	return Number(float64(n)) + " " + noun
 }
-
-func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
 func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 

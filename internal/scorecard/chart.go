@@ -34,7 +34,7 @@ type line struct {
 
 // WriteSVG draws each policy's violations against its node-hours.
 func (f *Frontier) WriteSVG(w io.Writer) error {
-	name, limit, violation := f.violation()
+	name, limit, violation := f.Violation()
 	fewest, most, lowest, highest := math.Inf(1), 0.0, 1.0, leastShare
 	if limit > 0 {
 		lowest, highest = max(limit, leastShare), limit

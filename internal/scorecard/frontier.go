@@ -1,7 +1,9 @@
 package scorecard
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -40,9 +42,9 @@ func (f *Frontier) Recommend() {
 	}
 }
 
-// violation returns what the frontier trades against node-hours: slow rows
+// Violation returns what the frontier trades against node-hours: slow rows
 // where the objective is one of latency, and otherwise unserved load.
-func (f *Frontier) violation() (name string, limit float64, of func(Score) float64) {
+func (f *Frontier) Violation() (name string, limit float64, of func(Score) float64) {
 	if f.Objective.LatencyMS > 0 {
 		return fmt.Sprintf("over %g ms", f.Objective.LatencyMS), f.Objective.SlowShare, func(s Score) float64 { return *s.SlowShare }
 	}
@@ -52,30 +54,47 @@ func (f *Frontier) violation() (name string, limit float64, of func(Score) float
 // String is the frontier for a terminal.
 func (f *Frontier) String() string {
 	var text strings.Builder
-	name, _, violation := f.violation()
+	name, _, violation := f.Violation()
 	fmt.Fprintf(&text, "%s: node-hours and share %s, %v\n\n", f.Name, name, f.Test)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "\t%s\t\t%s\t\t%s\t\t\n", Learned, HPATuned, Predictive)
 	fmt.Fprintln(table, "price\t"+strings.Repeat("hours\tshare\t", 3))
-	advice := "To get a recommendation, give the job an objective.\n"
-	if f.Objective != (job.Objective{}) {
-		advice = "No price met the objective on the earlier rows; try higher --prices, or more cluster.max_nodes.\n"
-	}
 	for _, point := range f.Points {
 		fmt.Fprintf(table, "x%g\t", point.Factor)
 		for _, policy := range []string{Learned, HPATuned, Predictive} {
 			fmt.Fprintf(table, "%.0f\t%.3f%%\t", point.Policies[policy].NodeHours, 100*violation(point.Policies[policy]))
 		}
 		fmt.Fprintf(table, "  %s (a %s)\n", point.File, point.Kind)
-		if point.File == f.Recommended {
-			outcome := map[bool]string{true: "meets it on the test rows too", false: "misses it on the test rows"}[*point.Policies[Learned].MeetsObjective]
-			advice = fmt.Sprintf("%s is the leanest that met the objective on the earlier rows, and %s.\nTo keep its prices: --set reward.throughput=%g", point.File, outcome, point.Reward.Throughput)
-			if point.Reward.SlowRow > 0 {
-				advice += fmt.Sprintf(" --set reward.slow_row=%g", point.Reward.SlowRow)
-			}
-			advice += "\n"
-		}
 	}
 	_ = table.Flush() // a builder cannot fail
-	return text.String() + "\n" + advice
+	fmt.Fprintf(&text, "\n%s\n", f.Advice())
+	if f.Recommended != "" {
+		prices := f.Featured().Reward
+		fmt.Fprintf(&text, "To keep its prices: --set reward.throughput=%g", prices.Throughput)
+		if prices.SlowRow > 0 {
+			fmt.Fprintf(&text, " --set reward.slow_row=%g", prices.SlowRow)
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}
+
+// Advice says in a sentence which policy to take, or why there is none.
+func (f *Frontier) Advice() string {
+	switch {
+	case f.Objective == job.Objective{}:
+		return "To get a recommendation, give the job an objective."
+	case f.Recommended == "":
+		return "No price met the objective on the earlier rows; try higher --prices, or more cluster.max_nodes."
+	}
+	outcome := map[bool]string{true: "meets it on the test rows too", false: "misses it on the test rows"}[*f.Featured().Policies[Learned].MeetsObjective]
+	return fmt.Sprintf("%s is the leanest that met the objective on the earlier rows, and %s.", f.Recommended, outcome)
+}
+
+// Featured returns the recommended point or, without one, that nearest to the job's own price.
+func (f *Frontier) Featured() Point {
+	if i := slices.IndexFunc(f.Points, func(p Point) bool { return p.File == f.Recommended }); i >= 0 {
+		return f.Points[i]
+	}
+	return slices.MinFunc(f.Points, func(a, b Point) int { return cmp.Compare(max(a.Factor, 1/a.Factor), max(b.Factor, 1/b.Factor)) })
 }

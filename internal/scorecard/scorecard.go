@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/tideline/tideline/internal/bootstrap"
 	"github.com/tideline/tideline/internal/cluster"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/simulate"
@@ -81,6 +82,8 @@ type Score struct {
 	Resizes        int      `json:"resizes"`
 	MeetsObjective *bool    `json:"meets_objective,omitempty"`
 	Settings       string   `json:"settings,omitempty"`
+	// LearnedChange is how much more the row "learned" cost than this one, as a share; below 0 it cost less.
+	LearnedChange *bootstrap.Interval `json:"learned_change,omitempty"`
 }
 
 // NewScore turns a run's totals into a score.
@@ -106,20 +109,39 @@ func NewScore(world *simulate.World, objective job.Objective, totals simulate.To
 	return score
 }
 
+// NewRivalScore is NewScore for a run that the policy's is compared with, row by row.
+func NewRivalScore(world *simulate.World, objective job.Objective, rival, learned *simulate.Track) Score {
+	score := NewScore(world, objective, rival.Totals)
+	score.LearnedChange = new(bootstrap.Change(learned.Costs, rival.Costs))
+	return score
+}
+
+// CheapestFirst names every row.
+func (s *Scorecard) CheapestFirst() []string {
+	return slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Policies[a].Cost, s.Policies[b].Cost), cmp.Compare(a, b))
+	})
+}
+
+// Rivals names the rules that an operator could run instead, cheapest first.
+func (s *Scorecard) Rivals() []string {
+	return slices.DeleteFunc(s.CheapestFirst(), func(name string) bool { return name == Learned || name == LearnedCold || name == Optimum })
+}
+
+// BestRival names the cheapest of them.
+func (s *Scorecard) BestRival() string { return s.Rivals()[0] }
+
 // String is the scorecard for a terminal: the table, cheapest first, and then the verdict.
 func (s *Scorecard) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %v\n\n", s.Name, s.Test)
-	names := slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
-		return cmp.Or(cmp.Compare(s.Policies[a].Cost, s.Policies[b].Cost), cmp.Compare(a, b))
-	})
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	header := "policy      \tcost\treward\tnode-hours\tunserved\tlatency\tresizes\t"
 	if s.Objective != (job.Objective{}) {
 		header += "objective\t"
 	}
 	fmt.Fprintln(table, header)
-	for _, name := range names {
+	for _, name := range s.CheapestFirst() {
 		score, latency := s.Policies[name], "-"
 		if score.LatencyMS != nil {
 			latency = fmt.Sprintf("%.1f ms", *score.LatencyMS)
@@ -131,10 +153,10 @@ func (s *Scorecard) String() string {
 		fmt.Fprintln(table)
 	}
 	_ = table.Flush() // a builder cannot fail
-	return text.String() + "\n" + s.verdict(names)
+	return text.String() + "\n" + s.verdict()
 }
 
-func (s *Scorecard) verdict(cheapestFirst []string) string {
+func (s *Scorecard) verdict() string {
 	against := func(name string) string {
 		change := 100 * (s.Policies[Learned].Cost/s.Policies[name].Cost - 1)
 		switch {
@@ -145,7 +167,7 @@ func (s *Scorecard) verdict(cheapestFirst []string) string {
 		}
 		return fmt.Sprintf("%.1f%% less than %s", math.Abs(change), name)
 	}
-	best := cheapestFirst[slices.IndexFunc(cheapestFirst, func(name string) bool { return name != Learned && name != LearnedCold && name != Optimum })]
+	best := s.BestRival()
 	text := fmt.Sprintf("The policy costs %s, and %s, the best rival.\n", against(HPA), against(best))
 	if best == HPA {
 		text = fmt.Sprintf("The policy costs %s, the best rival.\n", against(HPA))

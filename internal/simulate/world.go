@@ -60,16 +60,21 @@ type Outcome struct {
 
 // Serve returns a row's outcome at a size.
 func (w *World) Serve(row int, size Size) Outcome {
-	load, capacity := w.Scale*w.Rows[row].Load, w.Capacity(row, size.Serving)
-	if size.Resizing {
-		capacity *= 1 - w.Drag
-	}
+	load, capacity := w.Scale*w.Rows[row].Load, w.servingCapacity(row, size)
 	o := Outcome{Load: load, Throughput: w.Model.Throughput(load, capacity), LatencyMS: w.Model.LatencyMS(load, capacity)}
 	o.Cost = w.Prices.Throughput*(load-o.Throughput) + w.Prices.Nodes*float64(size.Billed) + w.Prices.Latency*o.LatencyMS
 	if o.Slow = w.SlowMS > 0 && o.LatencyMS > w.SlowMS; o.Slow {
 		o.Cost += w.Prices.SlowRow
 	}
 	return o
+}
+
+func (w *World) servingCapacity(row int, size Size) float64 {
+	capacity := w.Capacity(row, size.Serving)
+	if size.Resizing {
+		capacity *= 1 - w.Drag
+	}
+	return capacity
 }
 
 // Capacity returns what some nodes at rest can serve in a row.

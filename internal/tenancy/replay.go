@@ -66,6 +66,12 @@ func NewReplay(setting Setting, trace Trace, method placement.Method, scoreFrom 
 // Done reports whether the last arrival has been served.
 func (r *Replay) Done() bool { return r.arrived == len(r.trace) }
 
+// Scoring reports whether the replay has reached its scored part.
+func (r *Replay) Scoring() bool { return r.now >= r.tally.from }
+
+// DataCenter returns the data center as the replay has it now.
+func (r *Replay) DataCenter() *placement.DataCenter { return r.dc }
+
 // Run replays to the end, and tells progress of each number of VMs that arrive.
 func (r *Replay) Run(ctx context.Context, progress func(vms int)) (Score, error) {
 	began := r.Clock()

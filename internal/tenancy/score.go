@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/tideline/tideline/internal/bootstrap"
 )
 
 // Score is how a method did over the scored part of a replay. Refusing tenants
@@ -26,6 +28,8 @@ type Score struct {
 	P99RequestMS           float64  `json:"request_ms_p99"`
 	// ReplaySeconds is the time taken by the whole trace, departures and rebalancing included.
 	ReplaySeconds float64 `json:"replay_seconds"`
+	// LearnedLead is how much more elastic the policy was than this row, on the same budget.
+	LearnedLead *bootstrap.Interval `json:"learned_lead,omitempty"`
 	// Series is the mean elasticity over each of Spans equal spans of the scored part, so its mean is MeanElasticity.
 	Series []float64 `json:"-"`
 }
@@ -96,7 +100,7 @@ func (t *tally) count(now int64, o outcome) {
 func (t *tally) score() Score {
 	score := t.Score
 	if t.span == 0 || t.Requests == 0 {
-		return Score{}
+		return Score{Series: make([]float64, Spans)}
 	}
 	score.MeanElasticity = t.area / t.span
 	score.RejectedShare = float64(t.rejected) / float64(t.Requests)

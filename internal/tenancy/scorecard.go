@@ -8,6 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/tideline/tideline/internal/bootstrap"
 )
 
 // The rows of a scorecard that its verdict speaks of.
@@ -38,6 +40,49 @@ type Scorecard struct {
 	Warnings []string         `json:"warnings"`
 }
 
+// Compare sets each rival's LearnedLead. Only against greedy is the policy taken with its migrations, since the others have none.
+func (s *Scorecard) Compare() {
+	for name, rival := range s.Policies {
+		own := s.Policies[LearnedStill].Series
+		switch name {
+		case Learned, LearnedStill:
+			continue
+		case Greedy:
+			own = s.Policies[Learned].Series
+		}
+		rival.LearnedLead = new(lead(own, rival.Series))
+		s.Policies[name] = rival
+	}
+}
+
+// lead is the mean of a − b. A ratio would not do, since a rule's elasticity is often near 0.
+func lead(a, b []float64) bootstrap.Interval {
+	base := 1.0 // keeps the series above 0
+	for _, value := range b {
+		base = max(base, value)
+	}
+	shifted := make([]float64, len(a))
+	for i := range shifted {
+		shifted[i] = 1 + (a[i]-b[i])/base
+	}
+	change := bootstrap.Change(shifted, slices.Repeat([]float64{1}, len(a)))
+	return bootstrap.Interval{Value: base * change.Value, Low: base * change.Low, High: base * change.High}
+}
+
+// MostElasticFirst names every row.
+func (s *Scorecard) MostElasticFirst() []string {
+	return slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Policies[b].MeanElasticity, s.Policies[a].MeanElasticity), cmp.Compare(a, b))
+	})
+}
+
+// BestRule names the most elastic row that does not use Tideline's search.
+func (s *Scorecard) BestRule() string {
+	return slices.DeleteFunc(s.MostElasticFirst(), func(name string) bool {
+		return slices.Contains([]string{Learned, LearnedStill, Greedy, GreedyStill}, name)
+	})[0]
+}
+
 // String is the scorecard for a terminal: the table, most elastic first, and then the verdict.
 func (s *Scorecard) String() string {
 	var text strings.Builder
@@ -45,12 +90,9 @@ func (s *Scorecard) String() string {
 	learned := s.Policies[Learned]
 	fmt.Fprintf(&text, "%s: replayed %d held-out requests for %d VMs on %d machines, %s to %s UTC\n\n",
 		s.Name, learned.Requests, learned.VMs, s.Test.Machines, s.Test.From.Format(minute), s.Test.To.Format(minute))
-	names := slices.SortedFunc(maps.Keys(s.Policies), func(a, b string) int {
-		return cmp.Or(cmp.Compare(s.Policies[b].MeanElasticity, s.Policies[a].MeanElasticity), cmp.Compare(a, b))
-	})
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "%-21s\telasticity\tworst\trejected\tVMs refused\tgrew in place\tmigrations\tms/request\t\n", "policy")
-	for _, name := range names {
+	for _, name := range s.MostElasticFirst() {
 		score, grew := s.Policies[name], "-"
 		if score.GrowthWithoutMigration != nil {
 			grew = fmt.Sprintf("%.2f%%", 100**score.GrowthWithoutMigration)
@@ -59,13 +101,11 @@ func (s *Scorecard) String() string {
 			100*score.RejectedShare, 100*score.RefusedShare, grew, score.Migrations, score.MeanRequestMS)
 	}
 	_ = table.Flush() // a builder cannot fail
-	return text.String() + "\n" + s.verdict(names)
+	return text.String() + "\n" + s.verdict()
 }
 
-func (s *Scorecard) verdict(mostElasticFirst []string) string {
-	rule := mostElasticFirst[slices.IndexFunc(mostElasticFirst, func(name string) bool {
-		return !slices.Contains([]string{Learned, LearnedStill, Greedy, GreedyStill}, name)
-	})]
+func (s *Scorecard) verdict() string {
+	rule := s.BestRule()
 	describe := func(name string) string {
 		return fmt.Sprintf("%.3f, refusing %.2f%% of VMs", s.Policies[name].MeanElasticity, 100*s.Policies[name].RefusedShare)
 	}

@@ -50,7 +50,7 @@
     };
     return {
       width: figure.clientWidth,
-      height: 240,
+      height: chart.low ? 165 : 250,
       tzDate: (seconds) => uPlot.tzDate(new Date(1000 * seconds), "Etc/UTC"),
       scales: { x: chart.time ? {} : { time: false, range: padded }, y: chart.log ? { distr: 3 } : chart.tight ? {} : { range: fromZero } },
       axes: [x, { ...axis, values: labels(chart.unit ?? ""), size: 56, grid: chart.log ? { ...axis.grid, filter: powersOfTen } : axis.grid }],

@@ -3,12 +3,14 @@ package placejob
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/schedulers"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
@@ -33,13 +35,15 @@ func (p *problem) score(ctx context.Context, file *policy.File, validation []flo
 	}
 	greedy, still := learned.Search(), p.withoutMigrations()
 	greedy.Choose = nil
+	var own *tenancy.Replay // of the row learned
+	choices := new(report.Choices)
 	rows := []struct {
 		name    string
 		method  placement.Method
 		setting tenancy.Setting
 		score   tenancy.Score
 	}{
-		{name: tenancy.Learned, method: learned, setting: p.setting},
+		{name: tenancy.Learned, method: sampled(learned, file.Features, choices, func() bool { return own.Scoring() }), setting: p.setting},
 		{name: tenancy.Greedy, method: greedy, setting: p.setting},
 		{name: tenancy.LearnedStill, method: learned, setting: still},
 		{name: tenancy.GreedyStill, method: greedy, setting: still},
@@ -58,6 +62,9 @@ func (p *problem) score(ctx context.Context, file *policy.File, validation []flo
 	for i := range rows {
 		group.Go(func() error {
 			replay, err := tenancy.NewReplay(rows[i].setting, p.trace, rows[i].method, p.testFrom)
+			if rows[i].name == tenancy.Learned {
+				own = replay
+			}
 			if err == nil {
 				replay.Clock = time.Now
 				rows[i].score, err = replay.Run(ctx, progress.Add)
@@ -77,7 +84,10 @@ func (p *problem) score(ctx context.Context, file *policy.File, validation []flo
 		p.Log.Warn("the policy refused %d VMs before the scored window, and their absence raises its elasticity", earlier)
 	}
 	card.Warnings = p.Log.Warnings()
-	return &task.Result{Files: []output.File{output.JSON(task.ScorecardFile, card)}, Summary: card.String()}, nil
+	card.Compare()
+	page := report.Placement{Card: card, File: file, DataCenter: own.DataCenter(), Choices: choices}.Page()
+	page.Provenance = slices.Insert(page.Provenance, 0, report.Fact{Name: "Tenants", Value: p.job.Tenants.Path})
+	return &task.Result{Files: []output.File{output.JSON(task.ScorecardFile, card)}, Summary: card.String(), Report: page}, nil
 }
 
 func (p *problem) newScorecard() *tenancy.Scorecard {

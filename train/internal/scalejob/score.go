@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/rival"
 	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/internal/simulate"
@@ -35,21 +36,21 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	}
 	w := &p.world
 	var decisions []decision
-	fallbacks := 0
-	totals := w.Run(p.test, simulate.Running(loaded), func(step *simulate.Step) {
-		if step.Row == p.test.From {
-			return
-		}
+	fallbacks, running, choices := 0, &watched{policy: loaded}, new(report.Choices)
+	track := w.Follow(p.test, running.contender(), func(step *simulate.Step) {
 		decisions = append(decisions, decision{
 			step.Seen.Time, step.Load, int64(step.Size.Serving), int64(step.Size.Billed), step.Throughput,
 			string(step.Decision.Reason), int64(step.Decision.Nodes),
 		})
-		if step.Decision.Reason == scaling.ReasonFallback {
+		switch step.Decision.Reason {
+		case scaling.ReasonFallback:
 			fallbacks++
+		case scaling.ReasonLearned:
+			choices.Add(running.scaler.State)
 		}
 	})
-	learned := scorecard.NewScore(w, p.job.Objective, totals)
-	described := scorecard.Policy{Kind: kind(file), Checksum: file.Checksum, FallbackShare: float64(fallbacks) / float64(totals.Rows), Validation: validation}
+	learned := scorecard.NewScore(w, p.job.Objective, track.Totals)
+	described := scorecard.Policy{Kind: kind(file), Checksum: file.Checksum, FallbackShare: float64(fallbacks) / float64(track.Rows), Validation: validation}
 	if file.Network == nil {
 		learned.Settings = rival.Describe(loaded.Spec().Rule, w.Spec.Step)
 	}
@@ -65,12 +66,17 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	others, cold := p.rivals(r), simulate.Running(loaded)
 	cold.Cold = true
 	others[scorecard.LearnedCold] = rival.Rival{Contender: cold, Settings: "started without history"}
+	drawn := map[string]*simulate.Track{scorecard.Learned: track}
 	for name, other := range others {
-		score := scorecard.NewScore(w, p.job.Objective, w.Run(p.test, other.Contender, nil))
+		theirs := w.Follow(p.test, other.Contender, nil)
+		score := scorecard.NewRivalScore(w, p.job.Objective, theirs, track)
 		score.Settings = other.Settings
-		card.Policies[name] = score
+		if card.Policies[name] = score; name == scorecard.HPA || name == scorecard.Optimum {
+			drawn[name] = theirs
+		}
 	}
-	return &task.Result{Summary: card.String(), Files: []output.File{
+	page := p.page(report.Scaling{Card: card, File: file, Policy: loaded, World: w, Test: p.test, Tracks: drawn, Choices: choices})
+	return &task.Result{Summary: card.String(), Report: page, Files: []output.File{
 		{Name: "decisions.parquet", Write: func(out io.Writer) error { return parquet.Write(out, decisions, parquet.Compression(&parquet.Zstd)) }},
 		output.JSON(task.ScorecardFile, card),
 	}}, nil

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/rival"
 	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/scaling"
 	"github.com/tideline/tideline/train/internal/task"
 )
@@ -37,7 +40,7 @@ func Sweep(ctx context.Context, run task.Run, factors []float64) (*task.Result, 
 		return nil, err
 	}
 
-	result := &task.Result{}
+	result, files := &task.Result{}, make([]*policy.File, len(choices))
 	frontier := &scorecard.Frontier{Name: p.job.Name, Test: p.describeTest(), Objective: objective, Warnings: p.Log.Warnings()}
 	for i, c := range choices {
 		world, settings := worlds[i], *p.job
@@ -50,22 +53,31 @@ func Sweep(ctx context.Context, run task.Run, factors []float64) (*task.Result, 
 		if err != nil {
 			return nil, err
 		}
-		score := func(window simulate.Window, contender simulate.Contender) scorecard.Score {
-			return scorecard.NewScore(world, objective, world.Run(window, contender, nil))
+		files[i] = file
+		learned := world.Follow(p.test, simulate.Running(loaded), nil)
+		against := func(other rival.Rival) scorecard.Score {
+			return scorecard.NewRivalScore(world, objective, world.Follow(p.test, other.Contender, nil), learned)
 		}
 		point := scorecard.Point{
 			Factor: factors[i], Reward: world.Prices, File: fmt.Sprintf("policy-x%g.safetensors", factors[i]), Kind: kind(file),
-			Earlier: score(p.earlier, simulate.Running(loaded)),
+			Earlier: scorecard.NewScore(world, objective, world.Run(p.earlier, simulate.Running(loaded), nil)),
 			Policies: map[string]scorecard.Score{
-				scorecard.Learned:    score(p.test, simulate.Running(loaded)),
-				scorecard.HPATuned:   score(p.test, rival.ByRule(world, c.rules.hpa, nil).Contender),
-				scorecard.Predictive: score(p.test, rival.ByRule(world, c.rules.predictive, c.rules.forecast).Contender),
+				scorecard.Learned:    scorecard.NewScore(world, objective, learned.Totals),
+				scorecard.HPATuned:   against(rival.ByRule(world, c.rules.hpa, nil)),
+				scorecard.Predictive: against(rival.ByRule(world, c.rules.predictive, c.rules.forecast)),
 			},
 		}
 		frontier.Points, result.Files = append(frontier.Points, point), append(result.Files, output.Bytes(point.File, data))
 	}
 	frontier.Recommend()
-	result.Summary = frontier.String()
+	featured := frontier.Featured()
+	i, priced := slices.Index(factors, featured.Factor), *p
+	priced.world = *worlds[i]
+	scored, err := priced.score(files[i], choices[i].rules, &choices[i].validation)
+	if err != nil {
+		return nil, err
+	}
+	result.Summary, result.Report = frontier.String(), report.Sweep(frontier, featured, scored.Report)
 	result.Files = append(result.Files, output.JSON("sweep.json", frontier), output.File{Name: "frontier.svg", Write: frontier.WriteSVG})
 	return result, nil
 }

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/internal/scorecard"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+const (
+	mapLoads = 64
+	mapSizes = 32
+)
+
+// actionMap is drawn in hundredths of its width and height.
+type actionMap struct {
+	Cells            []actionCell
+	Visits           []mark
+	Loads, Sizes     []mark
+	Legend           []actionCell
+	UsesTheTunedRule bool
+}
+
+type actionCell struct {
+	X, Y, Width, Height float64
+	Class, Label        string
+}
+
+type mark struct {
+	X, Y  float64
+	Label string
+}
+
+func (m actionMap) view() (string, any) { return "actions", m }
+
+// actionMap asks the policy about each load and size, up to somewhat beyond those of the test.
+func (s Scaling) actionMap() []Block {
+	spec, rows, billed := s.Policy.Spec(), s.rows(), s.Tracks[scorecard.Learned].Billed
+	peak := spec.Capacity.Of(spec.MinNodes)
+	for _, row := range rows {
+		peak = max(peak, s.World.Scale*row.Load)
+	}
+	top := 1.25 * peak
+	sizes := mappedSizes(&spec, 1.5*slices.Max(billed)+2*float64(spec.MultipleOf))
+	width, height := 100.0/mapLoads, 100/float64(len(sizes))
+	x := func(column int) float64 { return float64(column) * width }
+	y := func(line int) float64 { return 100 - float64(line+1)*height }
+
+	var m actionMap
+	answer := s.steadyAnswer(&spec)
+	for line, nodes := range sizes {
+		answers := make([]steadyDecision, mapLoads)
+		for column := range answers {
+			answers[column] = answer(top*(float64(column)+0.5)/mapLoads, nodes)
+		}
+		for from, to := 0, 0; from < mapLoads; from = to {
+			for to < mapLoads && answers[to] == answers[from] {
+				to++
+			}
+			class, label := describeChange(&spec, answers[from].change)
+			label = fmt.Sprintf("%s, load %s to %s: %s", count(nodes, "node"), Number(top*x(from)/100), Number(top*x(to)/100), label)
+			if answers[from].fallback {
+				label, m.UsesTheTunedRule = label+", by the fallback rule", true
+			}
+			m.Cells = append(m.Cells, actionCell{x(from), y(line), x(to - from), height, class, label})
+		}
+		if line%((len(sizes)+11)/12) == 0 {
+			m.Sizes = append(m.Sizes, mark{Y: y(line) + height/2, Label: Number(float64(nodes))})
+		}
+	}
+	visited := map[[2]int]bool{}
+	for i, row := range rows {
+		line, _ := slices.BinarySearch(sizes, int(billed[i]))
+		if cell := [2]int{int(s.World.Scale * row.Load / top * mapLoads), min(line, len(sizes)-1)}; !visited[cell] {
+			visited[cell], m.Visits = true, append(m.Visits, mark{X: x(cell[0]) + width/2, Y: y(cell[1]) + height/2})
+		}
+	}
+	for load, tick := 0.0, roundStep(top/5); load < 0.96*top; load += tick {
+		m.Loads = append(m.Loads, mark{X: 100 * load / top, Label: Number(load)})
+	}
+	for _, change := range spec.Actions {
+		class, label := describeChange(&spec, change)
+		m.Legend = append(m.Legend, actionCell{Class: class, Label: label})
+	}
+	note := "Each cell is the answer, guard included, to a load that has stayed level at that size. In service a trend, the time of day or a recent resize can shift it."
+	if len(spec.Metrics) > 0 {
+		note += " Other metrics stand at their mean over the test."
+	}
+	if m.UsesTheTunedRule {
+		note += fmt.Sprintf(" Outside loads of %s to %s, the tuned rule decides in place of the network.", Number(spec.Covered.Min/2), Number(2*spec.Covered.Max))
+	}
+	return []Block{m, Note(note)}
+}
+
+// mappedSizes returns up to mapSizes allowed sizes, evenly from the least to the largest given.
+func mappedSizes(spec *scaling.Spec, largest float64) []int {
+	least, most := spec.Nearest(0), spec.Nearest(int(largest))
+	var sizes []int
+	for i := range mapSizes {
+		sizes = append(sizes, spec.Nearest(least+i*(most-least)/(mapSizes-1)))
+	}
+	return slices.Compact(sizes)
+}
+
+type steadyDecision struct {
+	change   int
+	fallback bool
+}
+
+// steadyAnswer returns what the runtime decides after some steps of one load at one size.
+func (s Scaling) steadyAnswer(spec *scaling.Spec) func(load float64, nodes int) steadyDecision {
+	const steps = 3 // enough for the guard to count a cluster as saturated
+	rows, metrics, factor := s.rows(), map[string]float64{}, 0.0
+	for _, row := range rows {
+		factor += row.Factor / float64(len(rows))
+		for _, metric := range spec.Metrics {
+			metrics[metric.Name] += row.Metrics[metric.Name] / float64(len(rows))
+		}
+	}
+	scaler, start := s.Policy.NewScaler(), rows[0].Time
+	return func(load float64, nodes int) steadyDecision {
+		if spec.Served {
+			load = s.World.Model.Throughput(load, factor*s.World.Spec.Capacity.Of(nodes))
+		}
+		scaler.Rewind(start.Add(-spec.Step))
+		var decision scaling.Decision
+		for step := range time.Duration(steps) {
+			now := start.Add(step * spec.Step)
+			decision = scaler.Decide(now, scaling.Observation{Time: now, Load: load, Nodes: nodes, Metrics: metrics})
+		}
+		return steadyDecision{decision.Change, decision.Reason == scaling.ReasonFallback}
+	}
+}
+
+// describeChange shades a change by its rank among those in its direction.
+func describeChange(spec *scaling.Spec, change int) (class, label string) {
+	const shades = 4
+	hold, at := slices.Index(spec.Actions, 0), slices.Index(spec.Actions, change)
+	shade := func(rank, of int) int { return (shades*rank + of - 1) / of }
+	switch {
+	case change > 0:
+		return fmt.Sprint("grow", shade(at-hold, len(spec.Actions)-1-hold)), fmt.Sprint("add ", change)
+	case change < 0:
+		return fmt.Sprint("shrink", shade(hold-at, hold)), fmt.Sprint("remove ", -change)
+	}
+	return "hold", "hold"
+}
+
+// roundStep returns the first of 1, 2, 5, 10, 20… or their tenths that reaches least.
+func roundStep(least float64) float64 {
+	power := math.Pow10(int(math.Floor(math.Log10(least))))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power >= least {
+			return factor * power
+		}
+	}
+	return 10 * power
+}

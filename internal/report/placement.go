@@ -1,0 +1,137 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/internal/tenancy"
+	"github.com/tideline/tideline/runtime/placement"
+	"github.com/tideline/tideline/runtime/policy"
+)
+
+// Placement is a placement policy that has been scored.
+type Placement struct {
+	Card       *tenancy.Scorecard
+	File       *policy.File
+	DataCenter *placement.DataCenter // as the policy's replay left it
+	Choices    *Choices              // the network's, in the scored part
+}
+
+var placementRivals = map[string]string{
+	tenancy.Learned:      "this policy",
+	tenancy.LearnedStill: "this policy, with no budget",
+	tenancy.Greedy:       "the same search untrained, with migrations",
+	tenancy.GreedyStill:  "the same search untrained",
+	"mfip":               "DUES' first stage",
+	"least-allocated":    "kube-scheduler's default score",
+	"best-fit":           "kube-scheduler's MostAllocated",
+	"oktopus":            "the lowest subtree that fits",
+	"rack-first":         "the emptiest rack, then machine",
+	"equal":              "machines in turn",
+	"random":             "machines at random",
+}
+
+// Page lays out the run.
+func (p Placement) Page() Page {
+	test, learned := p.Card.Test, p.Card.Policies[tenancy.Learned]
+	return Page{
+		Name: p.Card.Name,
+		Subject: fmt.Sprintf("Placement · %s held out, for %s on %s, %s to %s UTC",
+			count(learned.Requests, "request"), count(learned.VMs, "VM"), count(test.Machines, "machine"), minute(test.From), minute(test.To)),
+		Verdict:     p.verdict(),
+		Behaviour:   []Section{p.overTime(), p.table(), {"The tree, coloured by use", drawTree(p.DataCenter)}},
+		Explanation: []Section{{"Which inputs matter", p.Choices.importance(p.File.Network, p.File.Features, placementInputs)}},
+		Warnings:    p.Card.Warnings, Provenance: Provenance(p.File),
+	}
+}
+
+func (p Placement) verdict() Verdict {
+	scores, rule := p.Card.Policies, p.Card.BestRule()
+	learned, still := scores[tenancy.Learned], scores[tenancy.LearnedStill]
+	lead := func(rival string) (Tone, string) {
+		tone := ToneOf(*scores[rival].LearnedLead, true)
+		return tone, map[Tone]string{Good: "more room than", Bad: "less room than", Unsure: "no clearly different room from"}[tone]
+	}
+	tone, phrase := lead(rule)
+	v := Verdict{Tone: tone, Headline: fmt.Sprintf("Without migrations this policy would have left %s the best rule (%s): an elasticity of %.3f against %.3f.",
+		phrase, rule, still.MeanElasticity, scores[rule].MeanElasticity)}
+	if still.RefusedShare > scores[rule].RefusedShare {
+		v.Headline += fmt.Sprintf(" It refused more VMs, %s against %s, which itself leaves room.", Percent(still.RefusedShare), Percent(scores[rule].RefusedShare))
+		if v.Tone == Good {
+			v.Tone = Unsure
+		}
+	} else if still.RefusedShare < scores[rule].RefusedShare {
+		v.Headline += fmt.Sprintf(" It refused fewer VMs, %s against %s.", Percent(still.RefusedShare), Percent(scores[rule].RefusedShare))
+	}
+	training := map[Tone]string{
+		Good:   "Training pays here: on the job's migration budget the policy beats greedy, the same search with no network.",
+		Bad:    "Training does not pay here: on the job's migration budget greedy, the same search with no network, does better.",
+		Unsure: "Training shows no clear gain here: on the job's migration budget greedy, the same search with no network, does about as well.",
+	}[ToneOf(*scores[tenancy.Greedy].LearnedLead, true)]
+
+	comparisons := Comparisons{Heading: "Against", Measure: "The policy's elasticity", HigherIsBetter: true, Absolute: true}
+	for _, name := range p.Card.MostElasticFirst() {
+		if lead := scores[name].LearnedLead; lead != nil {
+			comparisons.Rows = append(comparisons.Rows, Comparison{name, placementRivals[name], *lead})
+		}
+	}
+	v.Blocks = []Block{
+		Text("This is a simulation: recorded tenants, replayed on a model of the tree, in which each method answers once per request and migrations are instant. " +
+			"Elasticity is the least free share of any machine or link. " + training),
+		Figures{
+			{Label: "Mean elasticity", Value: elasticity(learned.MeanElasticity), Detail: "at most " + elasticity(p.Card.Bound) + " with every VM served"},
+			{Label: "Without migrations", Value: elasticity(still.MeanElasticity), Detail: rule + ": " + elasticity(scores[rule].MeanElasticity)},
+			{Label: "VMs refused", Value: Percent(learned.RefusedShare), Detail: rule + ": " + Percent(scores[rule].RefusedShare)},
+			{Label: "Migrations", Value: Number(float64(learned.Migrations)), Detail: "greedy: " + Number(float64(scores[tenancy.Greedy].Migrations))},
+		},
+		comparisons, Note(intervalHelp + " Only against greedy may the policy migrate, since the others never do. " +
+			"VMs outlive the bootstrap's blocks, so another trace may well fall outside these intervals."),
+	}
+	return v
+}
+
+func elasticity(value float64) string { return fmt.Sprintf("%.3f", value) }
+
+func (p Placement) overTime() Section {
+	test := p.Card.Test
+	chart := Chart{Title: "Elasticity: higher is better", Time: true}
+	for i := range tenancy.Spans {
+		chart.X = append(chart.X, seconds(test.From.Add(test.To.Sub(test.From)/tenancy.Spans*time.Duration(i+1))))
+	}
+	rule := p.Card.BestRule()
+	colours := map[string]Colour{tenancy.Learned: Blue, tenancy.LearnedStill: Purple, tenancy.Greedy: Green, rule: Orange}
+	for _, name := range slices.Backward(p.Card.MostElasticFirst()) {
+		series := Series{Name: name, Colour: colours[name], Values: p.Card.Policies[name].Series}
+		if series.Colour == "" {
+			series.Colour, series.Hidden = Grey, true
+		}
+		chart.Series = append(chart.Series, series)
+	}
+	return Section{"Elasticity over time", []Block{chart, Note(fmt.Sprintf("%s Each point is the mean over a %dth of the test; the table has the worst moment.", zoomHelp, tenancy.Spans))}}
+}
+
+// table leaves out the scorecard's timings, so that the same run gives the same page.
+func (p Placement) table() Section {
+	table := Table{Columns: []string{"Most elastic first", "Elasticity", "Worst", "Requests rejected", "VMs refused", "Grew in place", "Migrations"}}
+	for _, name := range p.Card.MostElasticFirst() {
+		score, grew := p.Card.Policies[name], "–"
+		if score.GrowthWithoutMigration != nil {
+			grew = Percent(*score.GrowthWithoutMigration)
+		}
+		table.Rows = append(table.Rows, Row{Name: name, Detail: placementRivals[name], Marked: name == tenancy.Learned, Cells: []string{
+			elasticity(score.MeanElasticity), elasticity(score.WorstElasticity), Percent(score.RejectedShare), Percent(score.RefusedShare), grew, Number(float64(score.Migrations)),
+		}})
+	}
+	return Section{"The rivals", []Block{table, Note("Refusing tenants raises elasticity, so read the two together.")}}
+}
+
+var placementInputs = []inputGroup{
+	{"Look-ahead's ranking", []string{"look_ahead_*", "regret_*"}},
+	{"Effect on the peak", []string{"peak_rise", "*_over_peak", "relieved_under_peak"}},
+	{"How full the machines get", []string{"machine_over_even", "*_fill"}},
+	{"Traffic", []string{"traffic_added", "vm_traffic"}},
+	{"Size and spread of the VMs", []string{"machines_used", "vms_moved", "vm_size", "share_*"}},
+	{"Kind of decision, and budget", []string{"is_*", "budget_*"}},
+	{"State of the data center", []string{"best_gain", "peak_over_even", "links_over_machines", "crowding"}},
+}

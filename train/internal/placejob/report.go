@@ -1,0 +1,28 @@
+package placejob
+
+import (
+	"slices"
+
+	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/runtime/placement"
+)
+
+// sampled is a policy that also offers choices its decisions, while scoring says so.
+func sampled(learned *placement.Policy, features []string, choices *report.Choices, scoring func() bool) placement.Search {
+	search, names := learned.Search(), placement.FeatureNames()
+	choose := search.Choose
+	search.Choose = func(list *placement.Shortlist) int {
+		if len(list.Candidates) > 1 && scoring() {
+			choices.Add(func() (inputs []float32, _ []bool) {
+				for row := range slices.Chunk(list.Features, len(names)) {
+					for _, feature := range features {
+						inputs = append(inputs, row[slices.Index(names, feature)])
+					}
+				}
+				return inputs, nil
+			})
+		}
+		return choose(list)
+	}
+	return search
+}

@@ -1,0 +1,37 @@
+package scalejob
+
+import (
+	"fmt"
+
+	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/runtime/scaling"
+)
+
+// watched runs a policy, and keeps its scaler at hand for whoever watches the run.
+type watched struct {
+	policy *scaling.Policy
+	scaler *scaling.Scaler
+}
+
+func (w *watched) contender() simulate.Contender {
+	return simulate.Contender{Start: func() simulate.Controller {
+		w.scaler = w.policy.NewScaler()
+		return w.scaler
+	}}
+}
+
+// page lays out a scored run, with what this job read at the head of its provenance.
+func (p *problem) page(run report.Scaling) report.Page {
+	page, rows, prices := run.Page(), p.world.Rows, p.world.Prices
+	priced := fmt.Sprintf("for each row: %g a node, %g a unit of load per second unserved, %g a millisecond of latency", prices.Nodes, prices.Throughput, prices.Latency)
+	if prices.SlowRow > 0 {
+		priced += fmt.Sprintf(", %g if it is slow", prices.SlowRow)
+	}
+	page.Provenance = append(report.Facts{
+		{Name: "Demand", Value: fmt.Sprintf("%s: %s rows of %v from %s, %s of them bridging gaps; signal: %s",
+			p.job.Demand.Path, report.Number(float64(len(rows))), p.job.Demand.Step, stamp(rows[0].Time), report.Number(float64(p.bridged)), p.job.Demand.Signal)},
+		{Name: "Prices", Value: priced},
+	}, page.Provenance...)
+	return page
+}
