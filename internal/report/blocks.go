@@ -24,6 +24,12 @@ type Note string
 
 type warningList []string
 
+// folded is a block that opens on a click.
+type folded struct {
+	Summary string
+	Block   Block
+}
+
 // Figures are a few numbers in large type.
 type Figures []Figure
 
@@ -77,6 +83,7 @@ type Comparisons struct {
 type Comparison struct {
 	Name, Detail string
 	Change       bootstrap.Interval
+	Bound        bool // nothing could beat it, so it has no tone
 }
 
 func (t Text) view() (string, any)        { return "text", t }
@@ -85,6 +92,7 @@ func (w warningList) view() (string, any) { return "warnings", w }
 func (f Figures) view() (string, any)     { return "figures", f }
 func (f Facts) view() (string, any)       { return "facts", f }
 func (t Table) view() (string, any)       { return "table", t }
+func (f folded) view() (string, any)      { return "folded", f }
 func (b Bars) view() (string, any)        { return "bars", b }
 
 func (c Comparisons) view() (string, any) {
@@ -107,9 +115,12 @@ func (c Comparisons) view() (string, any) {
 	}
 	var rows []placed
 	for _, row := range c.Rows {
-		change := row.Change
+		change, tone := row.Change, ToneOf(row.Change, c.HigherIsBetter)
+		if row.Bound {
+			tone = ""
+		}
 		rows = append(rows, placed{
-			row, ToneOf(change, c.HigherIsBetter), write(change.Value), write(change.Low) + " to " + write(change.High),
+			row, tone, write(change.Value), write(change.Low) + " to " + write(change.High),
 			place(change.Low), place(change.Value), place(change.High),
 		})
 	}

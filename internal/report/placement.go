@@ -73,7 +73,7 @@ func (p Placement) verdict() Verdict {
 	comparisons := Comparisons{Heading: "Against", Measure: "The policy's elasticity", HigherIsBetter: true, Absolute: true}
 	for _, name := range p.Card.MostElasticFirst() {
 		if lead := scores[name].LearnedLead; lead != nil {
-			comparisons.Rows = append(comparisons.Rows, Comparison{name, placementRivals[name], *lead})
+			comparisons.Rows = append(comparisons.Rows, Comparison{Name: name, Detail: placementRivals[name], Change: *lead})
 		}
 	}
 	v.Blocks = []Block{

@@ -29,7 +29,7 @@ func (s Scaling) Page() Page {
 		Name:      s.Card.Name,
 		Subject:   fmt.Sprintf("Scaling · %s of %v held out, %s to %s UTC", count(test.Rows, "row"), test.Step, minute(test.From), minute(test.To)),
 		Verdict:   scalingVerdict(s.Card),
-		Behaviour: []Section{s.overTime(), scalingTable(s.Card)},
+		Behaviour: []Section{s.overTime()},
 		Explanation: []Section{
 			clusterModel(s.Card.ClusterModel, s.World.Model),
 			{"What the policy does", s.actionMap()},
@@ -80,7 +80,7 @@ func (s Scaling) overTime() Section {
 	}}
 }
 
-const zoomHelp = "Drag across a chart to zoom, and double-click to see all again. Click a name to hide or show its line."
+const zoomHelp = "Times are UTC. Drag across a chart to zoom, and double-click to see all again. Click a name to hide or show its line."
 
 func (s Scaling) inputs() []Block {
 	if s.File.Network == nil {

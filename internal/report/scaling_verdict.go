@@ -48,10 +48,16 @@ func scalingVerdict(card *scorecard.Scorecard) Verdict {
 	v.Blocks = []Block{Text(fmt.Sprintf("This is a simulation: recorded demand, replayed against a model of the cluster, in which the policy and every rule act once per step (%v). "+
 		"A real autoscaler that acts more often may do better than its row here.", card.Test.Step))}
 	if card.Policy.Kind == "rule" {
-		v.Blocks = append(v.Blocks, Text(fmt.Sprintf("The file holds no network, since none showed a gain on the validation rows. It holds a rule: %s.", learned.Settings)))
+		text := "The file holds no network, only a rule: " + learned.Settings + "."
+		if card.Policy.Validation != nil {
+			text += " The learning curve is that of a network which was trained, and not exported."
+		}
+		v.Blocks = append(v.Blocks, Text(text))
 	}
 	comparisons := Comparisons{Heading: "Against", Measure: "The policy's cost"}
-	row := func(name string) Comparison { return Comparison{name, scalingRivals[name], change(name)} }
+	row := func(name string) Comparison {
+		return Comparison{Name: name, Detail: scalingRivals[name], Change: change(name), Bound: name == scorecard.Optimum}
+	}
 	for _, name := range card.Rivals() {
 		comparisons.Rows = append(comparisons.Rows, row(name))
 	}
@@ -60,7 +66,7 @@ func scalingVerdict(card *scorecard.Scorecard) Verdict {
 	if card.Test.Rows < fewRows {
 		note += fmt.Sprintf(" With only %s, take it as a rough guide.", count(card.Test.Rows, "row"))
 	}
-	v.Blocks = append(v.Blocks, scalingFigures(card), comparisons, Note(note))
+	v.Blocks = append(v.Blocks, scalingFigures(card), comparisons, Note(note), folded{"Every figure of every rule", scalingTable(card)})
 	return v
 }
 
@@ -126,7 +132,7 @@ func metOrMissed(s scorecard.Score) string {
 	return "missed"
 }
 
-func scalingTable(card *scorecard.Scorecard) Section {
+func scalingTable(card *scorecard.Scorecard) Table {
 	learned := card.Policies[scorecard.Learned]
 	columns := []struct {
 		name  string
@@ -134,7 +140,7 @@ func scalingTable(card *scorecard.Scorecard) Section {
 		of    func(scorecard.Score) string
 	}{
 		{"Cost", true, func(s scorecard.Score) string { return Number(s.Cost) }},
-		{"The policy saves", true, func(s scorecard.Score) string { return Number(s.Cost - learned.Cost) }},
+		{"The policy saves", true, func(s scorecard.Score) string { return beside(s.Cost-learned.Cost, learned.Cost) }},
 		{"Node-hours", true, func(s scorecard.Score) string { return Number(s.NodeHours) }},
 		{"Unserved", true, func(s scorecard.Score) string { return Percent(s.UnservedShare) }},
 		{"Latency", learned.LatencyMS != nil, latency},
@@ -157,5 +163,5 @@ func scalingTable(card *scorecard.Scorecard) Section {
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	return Section{"The rivals", []Block{table}}
+	return table
 }

@@ -23,6 +23,12 @@ func Number(value float64) string {
 	return strconv.FormatFloat(value, 'g', 4, 64)
 }
 
+// beside writes a figure to the precision of a larger one.
+func beside(value, larger float64) string {
+	unit := min(math.Pow10(int(math.Floor(math.Log10(max(larger, 1e-9))))-3), 1)
+	return strings.Replace(Number(math.Round(value/unit)*unit+0), "-", "−", 1) // adding 0 turns −0 into 0
+}
+
 // Percent writes a share, and never rounds a small one to nothing.
 func Percent(share float64) string {
 	switch {

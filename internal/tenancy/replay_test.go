@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/bootstrap"
 	"github.com/tideline/tideline/internal/schedulers"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
@@ -114,5 +115,20 @@ func TestAWindowKnowsNothingOfWhatFollows(t *testing.T) {
 	}
 	if got := trace.MeanCores(10); math.Abs(got-1.7) > 1e-12 {
 		t.Errorf("mean cores %v, want 1.7", got)
+	}
+}
+
+func TestEachRivalIsComparedOnItsOwnBudget(t *testing.T) {
+	level := func(elasticity float64) tenancy.Score {
+		return tenancy.Score{Series: slices.Repeat([]float64{elasticity}, tenancy.Spans)}
+	}
+	card := tenancy.Scorecard{Policies: map[string]tenancy.Score{
+		tenancy.Learned: level(3), tenancy.LearnedStill: level(1), tenancy.Greedy: level(2), "full": level(0), "roomy": level(4),
+	}}
+	card.Compare()
+	for name, want := range map[string]float64{tenancy.Greedy: 1, "full": 1, "roomy": -3} {
+		if got := card.Policies[name].LearnedLead; *got != (bootstrap.Interval{Value: want, Low: want, High: want}) {
+			t.Errorf("against %s: got %+v, want %v", name, got, want)
+		}
 	}
 }

@@ -41,7 +41,7 @@
     const axis = { stroke: () => colour("faint"), font: "12px system-ui, sans-serif", ticks: { show: false }, grid: { stroke: () => colour("line"), width: 1 } };
     const labels = (unit) => (_, values) => values.map((value) => (value == null ? "" : brief.format(value) + unit));
     const x = chart.time
-      ? { ...axis, values: ticks, space: 70, size: 40 }
+      ? { ...axis, values: ticks, space: 56, size: 40 }
       : { ...axis, values: labels(""), size: 26, label: chart.xLabel, labelSize: 18, labelFont: axis.font };
     const fromZero = (_, low, high) => (high > 0 && low >= 0 ? [0, 1.05 * high] : uPlot.rangeNum(low ?? 0, high ?? 1, 0.1, true));
     const padded = (_, low, high) => {
@@ -58,7 +58,7 @@
       legend: { markers: { width: 0, fill: (_, i) => (i ? `var(--${chart.series[i - 1].colour})` : null) } },
       hooks: chart.time ? { setScale: [follow] } : {},
       series: [
-        { label: chart.time ? "UTC" : chart.xLabel, value: (_, value) => (value == null ? "" : chart.time ? instant(value) : exact.format(value)) },
+        { label: " ", value: (_, value) => (value == null ? "" : chart.time ? instant(value) + " UTC" : "at " + exact.format(value)) },
         ...chart.series.map((series) => line(chart, series)),
       ],
     };

@@ -24,7 +24,7 @@ func (w *watched) contender() simulate.Contender {
 // page lays out a scored run, with what this job read at the head of its provenance.
 func (p *problem) page(run report.Scaling) report.Page {
 	page, rows, prices := run.Page(), p.world.Rows, p.world.Prices
-	priced := fmt.Sprintf("for each row: %g a node, %g a unit of load per second unserved, %g a millisecond of latency", prices.Nodes, prices.Throughput, prices.Latency)
+	priced := fmt.Sprintf("for each row: %.6g a node, %.6g a unit of load per second unserved, %.6g a millisecond of latency", prices.Nodes, prices.Throughput, prices.Latency)
 	if prices.SlowRow > 0 {
 		priced += fmt.Sprintf(", %g if it is slow", prices.SlowRow)
 	}

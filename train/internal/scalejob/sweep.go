@@ -77,6 +77,7 @@ func Sweep(ctx context.Context, run task.Run, factors []float64) (*task.Result, 
 	if err != nil {
 		return nil, err
 	}
+	scored.Report.Learning, scored.Report.ScoreName = choices[i].learning, "Cost on the validation rows"
 	result.Summary, result.Report = frontier.String(), report.Sweep(frontier, featured, scored.Report)
 	result.Files = append(result.Files, output.JSON("sweep.json", frontier), output.File{Name: "frontier.svg", Write: frontier.WriteSVG})
 	return result, nil

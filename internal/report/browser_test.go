@@ -1,0 +1,211 @@
+//go:build integration
+
+package report
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/tideline/tideline/internal/bootstrap"
+	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/internal/testkit/servers"
+)
+
+// hostile tries to leave each place in which a name can stand.
+const hostile = `</title></script><!--"'><script>alert(1)</script><img src=missing.png onerror=alert(2)>{{.}}&amp;`
+
+// browser is a tab that notes whatever a page does besides showing itself.
+type browser struct {
+	ctx      context.Context
+	mutex    sync.Mutex
+	troubles []string
+}
+
+func newBrowser(t *testing.T) *browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	b := &browser{ctx: ctx}
+	testkit.Check(chromedp.Listen(ctx, func(event any) {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		switch e := event.(type) {
+		case *network.EventRequestWillBeSent:
+			if e.Type != network.ResourceTypeDocument || !strings.HasPrefix(e.Request.URL, "file:") {
+				b.troubles = append(b.troubles, "request: "+e.Request.URL)
+			}
+		case *log.EventEntryAdded:
+			b.troubles = append(b.troubles, "log: "+e.Entry.Text)
+		case *runtime.EventExceptionThrown:
+			b.troubles = append(b.troubles, "exception: "+e.ExceptionDetails.Exception.Description)
+		case *runtime.EventConsoleAPICalled:
+			b.troubles = append(b.troubles, "console: "+string(e.Type))
+		case *page.EventJavascriptDialogOpening:
+			b.troubles = append(b.troubles, "dialog: "+e.Message)
+			go func() { _, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) }()
+		}
+	}))
+	return b
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	testkit.Check(chromedp.Do(b.ctx, steps...))
+}
+
+func ask[T any](b *browser, expression string) T {
+	return testkit.Must(chromedp.Run(b.ctx, chromedp.Evaluate[T](expression)))
+}
+
+func (b *browser) takeTroubles() (troubles []string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	troubles, b.troubles = b.troubles, nil
+	return troubles
+}
+
+// drawn counts the charts that have coloured pixels, which their axes and grids have not.
+const drawn = `[...document.querySelectorAll("figure.chart canvas")].filter((canvas) => {
+	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+	for (let i = 0; i < pixels.length; i += 4) {
+		const blue = pixels[i + 2] - pixels[i] > 100, grey = pixels[i] === 0x76 && pixels[i + 1] === 0x82;
+		if (pixels[i + 3] === 255 && (blue || grey)) return true;
+	}
+}).length`
+
+// check opens a page on a phone and on a desk, where it leaves it.
+func (b *browser) check(t *testing.T, path string, charts int) {
+	t.Helper()
+	for _, width := range []int64{360, 1200} {
+		b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+		servers.WaitFor(t, "the charts", func() bool { return ask[bool](b, `!document.querySelector("figure.chart:not(:has(canvas[width]))")`) })
+		if got := ask[int](b, drawn); got != charts {
+			t.Errorf("%d charts are drawn, want %d", got, charts)
+		}
+		if got := ask[int64](b, "document.documentElement.scrollWidth"); got > width {
+			t.Errorf("the page is %d wide in a window of %d", got, width)
+		}
+	}
+	if !strings.Contains(ask[string](b, "document.body.innerText"), hostile) || ask[int](b, `document.querySelectorAll("img, script:not([type])").length`) > 1 {
+		t.Error("the name did not stay text")
+	}
+	if troubles := b.takeTroubles(); len(troubles) > 0 {
+		t.Error(troubles)
+	}
+}
+
+// checkZoom drags across the first chart over time, and uses the buttons.
+func (b *browser) checkZoom(t *testing.T) {
+	t.Helper()
+	spans := func() []float64 {
+		return ask[[]float64](b, `[...document.querySelectorAll("[data-span]")].map((f) => f.dataset.span.split(" ").reduce((from, to) => to - from))`)
+	}
+	whole := spans()[0]
+	waitFor := func(what string, share float64) {
+		servers.WaitFor(t, what, func() bool {
+			all := spans()
+			return slices.Min(all) > 0.95*share*whole && slices.Max(all) < 1.05*share*whole
+		})
+	}
+	b.do(chromedp.ScrollIntoView(chromedp.CSS("[data-span] .u-over")))
+	area := ask[struct{ X, Y, Width float64 }](b, `document.querySelector("[data-span] .u-over").getBoundingClientRect().toJSON()`)
+	for _, move := range []struct {
+		kind input.DispatchMouseEventType
+		at   float64
+	}{{chromedp.MouseMoved, 0.25}, {chromedp.MousePressed, 0.25}, {chromedp.MouseMoved, 0.4}, {chromedp.MouseMoved, 0.5}, {chromedp.MouseReleased, 0.5}} {
+		b.do(chromedp.MouseEvent(move.kind, area.X+move.at*area.Width, area.Y+20, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	}
+	waitFor("a drag to zoom", 0.25)
+	b.do(chromedp.Click(chromedp.CSS(`button[title="Zoom in"]`)))
+	waitFor("a button to zoom", 0.125)
+	b.do(chromedp.Click(chromedp.CSS(`button[title="Show all"]`)))
+	waitFor("all to show", 1)
+	if troubles := b.takeTroubles(); len(troubles) > 0 {
+		t.Error(troubles)
+	}
+}
+
+func TestIntegrationEveryRunsReportInChromium(t *testing.T) {
+	b, out := newBrowser(t), t.TempDir()
+	scaling := "demo.yaml --set agent.preset=quick --set agent.updates=200 --set agent.export=network --set demand.until=2026-01-10"
+	placement := "placement.yaml --set agent.members=1 --set agent.decisions=200 --set agent.updates=50 --set agent.other_trees=false --set tenants.path=" + out + "/tenants.parquet"
+	tideline := func(args ...string) {
+		command := exec.CommandContext(t.Context(), testkit.Repository("bin", "tideline"), args...)
+		command.Dir = testkit.Repository("configs")
+		if said, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", args, err, said)
+		}
+	}
+	tideline("generate", "tenants", "--days", "1", "--cores", "500", "--out", out+"/tenants.parquet")
+	for i, run := range []struct {
+		args   string
+		charts int
+	}{
+		{"train " + scaling, 8},
+		{"evaluate " + scaling + " --policy " + out + "/0/policy.safetensors", 6},
+		{"sweep " + scaling + " --prices 1,4 --set objective.unserved_share=0.02", 9},
+		{"train " + placement, 3},
+		{"evaluate " + placement + " --policy " + out + "/3/policy.safetensors", 1},
+	} {
+		folder := filepath.Join(out, strconv.Itoa(i))
+		tideline(append(strings.Fields(run.args), "--out", folder, "--set", "name="+strconv.Quote(hostile))...)
+		t.Run(fmt.Sprint(strings.Fields(run.args)[:2]), func(t *testing.T) {
+			b.check(t, filepath.Join(folder, FileName), run.charts)
+			b.checkZoom(t)
+		})
+	}
+}
+
+func TestIntegrationHostileTextInEveryPlace(t *testing.T) {
+	b, out := newBrowser(t), t.TempDir()
+	verdict := gate.Verdict{
+		Service: hostile, Outcome: gate.Held, Reason: hostile, Version: hostile, Against: hostile, Change: &bootstrap.Interval{},
+		Checks: []gate.Check{{Name: hostile, Detail: hostile}},
+	}
+	p := treePage(2, 2, hostile)
+	p.Gate, p.Warnings, p.Provenance = &verdict, []string{hostile}, Facts{{"Job", hostile, true}}
+	p.Explanation = []Section{{hostile, []Block{
+		Chart{Title: hostile, XLabel: hostile, X: []float64{1, 2}, Series: []Series{{Name: hostile, Colour: Blue, Values: []float64{1, 2}}}},
+		Bars{{hostile, hostile, 0.5}}, Table{[]string{hostile}, []Row{{Name: hostile}}}, Comparisons{Rows: []Comparison{{Name: hostile}}},
+	}}}
+	const folder = `a #1?%"<b>`
+	testkit.Check(output.Write(filepath.Join(out, folder), p.File()))
+	testkit.Check(output.Write(out, Index([]Service{{verdict, folder + "/" + FileName}})))
+	b.check(t, filepath.Join(out, folder, FileName), 1)
+	b.check(t, filepath.Join(out, "index.html"), 0)
+	b.do(chromedp.Click(chromedp.CSS(".services a")), chromedp.WaitVisible(chromedp.CSS("#gate")))
+
+	// Had the escaping failed, the page's policy would still have stopped both. It also shows that troubles are seen.
+	ask[any](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}), Object.assign(new Image(), {src: "missing.png"}))`)
+	refusals := 0
+	servers.WaitFor(t, "two refusals", func() bool {
+		refusals += strings.Count(strings.Join(b.takeTroubles(), "\n"), "violates the following Content Security Policy")
+		return refusals >= 2
+	})
+	if ask[bool](b, `"ran" in window`) {
+		t.Error("a script that is not the page's own ran")
+	}
+}
