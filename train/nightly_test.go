@@ -43,7 +43,9 @@ type nights struct {
 
 func newNights(t *testing.T, job string) *nights { return &nights{t, job, t.TempDir(), t.TempDir()} }
 
-func january(day, hour int) time.Time { return time.Date(2026, time.January, day, hour, 0, 0, 0, time.UTC) }
+func january(day, hour int) time.Time {
+	return time.Date(2026, time.January, day, hour, 0, 0, 0, time.UTC)
+}
 
 func (n *nights) options(now time.Time, set ...string) train.NightlyOptions {
 	return train.NightlyOptions{Options: train.Options{Job: n.job, Out: n.out, Set: set, Device: "cpu"}, Store: n.store, Now: now}

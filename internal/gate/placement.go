@@ -44,6 +44,9 @@ func (p Placement) Judge(ctx context.Context) (*Verdict, error) {
 		fmt.Sprintf("it refuses %.2f%% of the VMs against its rivals' least of %.2f%% (gate.refused_share allows %.2f points more)",
 			100*scores[0].RefusedShare, 100*leastRefused, 100*p.Settings.RefusedShare)})
 	for _, stress := range placementStresses {
+		if slices.Contains(p.Settings.Waive, stress.name) {
+			continue
+		}
 		check, err := p.survives(ctx, stress)
 		if err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tideline/tideline/internal/job"
@@ -31,7 +32,9 @@ func (s Scaling) Judge() *Verdict {
 	verdict := compareCosts(costs, append(rivals, result{TunedRule, rows}), s.Settings.Margin)
 	verdict.Checks = append(verdict.Checks, s.serviceLevel(totals))
 	for _, stress := range s.stresses() {
-		verdict.Checks = append(verdict.Checks, s.survives(stress))
+		if !slices.Contains(s.Settings.Waive, stress.name) {
+			verdict.Checks = append(verdict.Checks, s.survives(stress))
+		}
 	}
 	return verdict
 }

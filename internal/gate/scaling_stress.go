@@ -53,7 +53,7 @@ func (s Scaling) survives(stress stress) Check {
 	ruleCosts, _ := s.endure(stress, s.Rule)
 	change := bootstrap.Change([]float64{costs}, []float64{ruleCosts}).Value
 	return Check{stress.name, change <= s.Settings.StressMargin,
-		fmt.Sprintf("%s its cost is %s against the tuned rule (gate.stress_margin allows %s)", stress.during, describe(change), describe(s.Settings.StressMargin))}
+		fmt.Sprintf("%s it costs %.2f times what the tuned rule does (gate.stress_margin allows %.2f)", stress.during, 1+change, 1+s.Settings.StressMargin)}
 }
 
 func (s Scaling) endure(stress stress, contender simulate.Contender) (cost float64, harm string) {

@@ -71,6 +71,10 @@ func TestEachCheckCatchesItsFault(t *testing.T) {
 		"one that shrinks under a load it never saw": {with(func(o scaling.Observation) (int, bool) {
 			return -1, o.Load > 24000 && o.Nodes > 2
 		}), []string{"load_doubled", "burst"}},
+		"one whose fault is waived": {func(s *gate.Scaling) {
+			with(func(o scaling.Observation) (int, bool) { return -1, math.IsNaN(o.Load) && o.Nodes > 2 })(s)
+			s.Settings.Waive = []string{"metrics_outage"}
+		}, nil},
 		"one that takes a full cluster for a well-sized one": {with(func(o scaling.Observation) (int, bool) {
 			return 0, o.Load == 900*float64(o.Nodes)
 		}), []string{"saturated_signal"}},

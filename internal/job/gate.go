@@ -15,12 +15,13 @@ type Gate struct {
 	MaxAge       Duration `json:"max_age,omitempty"`
 	Completeness float64  `json:"completeness,omitempty"`
 	MinNewData   Duration `json:"min_new_data,omitempty"`
+	Waive        []string `json:"waive,omitempty"` // stress cases that cannot happen to this service
 }
 
 // DefaultGate is the gate of a job that gives none of its keys.
 func DefaultGate() Gate {
 	const day = Duration(24 * time.Hour)
-	return Gate{Window: 35 * day, Margin: 0.01, StressMargin: 1, RefusedShare: 0.001, MaxAge: day, Completeness: 0.8, MinNewData: day / 2}
+	return Gate{Window: 35 * day, Margin: 0.01, StressMargin: 0.5, RefusedShare: 0.001, MaxAge: day, Completeness: 0.8, MinNewData: day / 2}
 }
 
 // Gate returns the document's checked gate, with its defaults filled in.
@@ -49,6 +50,11 @@ func (g Gate) check() error {
 		return errors.New("gate.stress_margin cannot be negative")
 	case min(g.RefusedShare, g.Completeness) < 0 || max(g.RefusedShare, g.Completeness) > 1:
 		return errors.New("gate.refused_share and gate.completeness are shares, from 0 to 1")
+	}
+	for i := range g.Waive {
+		if err := oneOf("gate.waive", &g.Waive[i], "load_doubled", "burst", "metrics_outage", "saturated_signal"); err != nil {
+			return err
+		}
 	}
 	return nil
 }

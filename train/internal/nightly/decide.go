@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/tideline/tideline/export"
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/gate"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/store"
-	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/train/internal/scalejob"
 	"github.com/tideline/tideline/train/internal/task"
 )

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/gate"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/store"
-	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/train/internal/task"
 )
 
