@@ -1,0 +1,33 @@
+# Cassandra under cass-operator. For ScyllaDB, write preset: scylla-operator and the ScyllaCluster's name.
+# The metrics' names depend on your exporter.
+service: cassandra
+mode: shadow # act, once the comparison has convinced you
+listen: 0.0.0.0:9480
+state: /var/lib/tideline/state
+policy:
+  store: s3://tideline/policies?region=eu-west-1
+monitor:
+  prometheus:
+    url: http://prometheus.monitoring:9090
+    queries:
+      throughput: sum(rate(cassandra_client_requests_total{datacenter="dc1"}[$__interval]))
+      nodes: sum(up{job="cassandra",datacenter="dc1"})
+target:
+  kubernetes:
+    preset: cass-operator
+    namespace: cassandra
+    name: dc1
+limits:
+  floor: 3 # the replication factor
+  ceiling: 24
+  # The nodes that keep disks of 2 TB under half full.
+  floor_query: sum(cassandra_storage_load_bytes{datacenter="dc1"}) / 1e12
+  # Above 0 while a repair runs, or if a node was down at any time in the step.
+  hold_query: >-
+    sum(cassandra_repairs_running{datacenter="dc1"})
+    + sum(1 - min_over_time(up{job="cassandra",datacenter="dc1"}[$__interval]))
+  stuck_after: 6h
+lease:
+  name: tideline-controller
+recordings:
+  path: /var/lib/tideline/recordings/cassandra

@@ -1,0 +1,19 @@
+# Shadow mode beside whatever sizes the service today: it reads Prometheus, and needs no right to change anything.
+# Put in your own server and queries, then try them with: tideline-controller configs/controller.yaml --check
+service: orders
+state: ../out/controller/orders
+policy:
+  store: ../out/store
+monitor:
+  prometheus:
+    url: http://127.0.0.1:9090
+    queries:
+      load: sum(rate(http_requests_total{job="orders"}[$__interval]))
+      throughput: sum(rate(http_requests_total{job="orders",code!~"5..|429"}[$__interval]))
+      latency_ms: >-
+        1000 * sum(rate(http_request_duration_seconds_sum{job="orders"}[$__interval]))
+        / sum(rate(http_request_duration_seconds_count{job="orders"}[$__interval]))
+      nodes: sum(up{job="orders"})
+limits:
+  floor: 3
+  ceiling: 24

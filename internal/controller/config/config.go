@@ -1,0 +1,196 @@
+// Package config reads the controller's configuration strictly. docs/controller.md describes each key.
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"time"
+
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/store"
+)
+
+// Config is checked, with its defaults filled in and its paths resolved.
+type Config struct {
+	Service    string     `json:"service"` // as the store knows it
+	Mode       string     `json:"mode"`
+	Listen     string     `json:"listen"`
+	State      string     `json:"state"` // a folder that outlasts the process
+	Policy     Policy     `json:"policy"`
+	Monitor    Monitor    `json:"monitor"`
+	Target     Target     `json:"target"`
+	Limits     Limits     `json:"limits"`
+	Lease      *Lease     `json:"lease"`
+	Recordings Recordings `json:"recordings"`
+}
+
+// Acting is false in shadow mode.
+func (c *Config) Acting() bool { return c.Mode == "act" }
+
+// Policy says where policies come from.
+type Policy struct {
+	Store      string       `json:"store"`
+	File       string       `json:"file"`
+	PublicKeys string       `json:"public_keys"`
+	Poll       job.Duration `json:"poll"`
+}
+
+// Monitor says where rows come from.
+type Monitor struct {
+	Step       job.Duration `json:"step"`  // of the recordings, until a policy brings its own
+	Delay      job.Duration `json:"delay"` // for a row's last samples to arrive; 0 follows from the step
+	Prometheus *Prometheus  `json:"prometheus"`
+	Ganglia    *Ganglia     `json:"ganglia"`
+}
+
+// Prometheus has a query for each column. Beside Ganglia it has none, and serves the limits' queries.
+type Prometheus struct {
+	URL       string            `json:"url"`
+	TokenFile string            `json:"token_file"`
+	CAFile    string            `json:"ca_file"`
+	CertFile  string            `json:"cert_file"`
+	KeyFile   string            `json:"key_file"`
+	Queries   map[string]string `json:"queries"`
+}
+
+// Ganglia is the XML port of a gmond or gmetad.
+type Ganglia struct {
+	Address string   `json:"address"`
+	Cluster string   `json:"cluster"`
+	Hosts   string   `json:"hosts"`
+	Metrics []string `json:"metrics"`
+	// Totals and Means make columns of metrics: Ganglia's are for each host, and a load is the cluster's.
+	Totals map[string]string `json:"totals"`
+	Means  map[string]string `json:"means"`
+}
+
+// Target is what gets resized. Without one the size is the monitor's column nodes.
+type Target struct {
+	Kubernetes *Kubernetes  `json:"kubernetes"`
+	Command    *Command     `json:"command"`
+	Webhook    *Webhook     `json:"webhook"`
+	Timeout    job.Duration `json:"timeout"` // of one attempt to resize
+}
+
+// Kubernetes is an object with a scale subresource, or with a field for its size.
+type Kubernetes struct {
+	Kubeconfig string `json:"kubeconfig"` // none means the pod's own account, and never a default file
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	Preset     string `json:"preset"`
+	// Without a preset, Resource is GROUP/VERSION/PLURAL, and Field, if any, replaces the scale subresource.
+	Resource       string `json:"resource"`
+	Field          string `json:"field"`
+	ReadyField     string `json:"ready_field"`
+	ReadyCondition string `json:"ready_condition"`
+	KEDA           bool   `json:"keda"` // leaves the writing to KEDA
+}
+
+// Command is two programs with their arguments, which no shell reads.
+type Command struct {
+	Status []string `json:"status"`
+	Resize []string `json:"resize"`
+	Folder string   `json:"-"` // where they run
+}
+
+// Webhook answers GET with the status, and takes orders by POST.
+type Webhook struct {
+	URL       string `json:"url"`
+	StatusURL string `json:"status_url"`
+	TokenFile string `json:"token_file"`
+	CAFile    string `json:"ca_file"`
+}
+
+// Limits stand above any policy.
+type Limits struct {
+	Floor         int          `json:"floor"`
+	Ceiling       int          `json:"ceiling"`
+	FloorQuery    string       `json:"floor_query"`
+	HoldQuery     string       `json:"hold_query"`
+	PauseFile     string       `json:"pause_file"`
+	RespectManual job.Duration `json:"respect_manual"`
+	StuckAfter    job.Duration `json:"stuck_after"` // 0 follows from the policy
+}
+
+// Lease chooses one replica to act, and holds the state that they share.
+type Lease struct {
+	Kubeconfig string       `json:"kubeconfig"`
+	Namespace  string       `json:"namespace"`
+	Name       string       `json:"name"`
+	Duration   job.Duration `json:"duration"`
+}
+
+// Recordings says where rows go.
+type Recordings struct {
+	Path  string       `json:"path"`
+	Flush job.Duration `json:"flush"`
+	Keep  job.Duration `json:"keep"`
+}
+
+// Load reads the file at path. Each override is KEY=VALUE, as for a job.
+func Load(path string, overrides []string) (*Config, error) {
+	document, err := job.Load(path, overrides)
+	if err != nil {
+		return nil, err
+	}
+	const minute = job.Duration(time.Minute)
+	c := &Config{
+		Mode: "shadow", Listen: "127.0.0.1:9480",
+		Policy: Policy{Poll: minute}, Monitor: Monitor{Step: minute}, Limits: Limits{RespectManual: 60 * minute},
+		Recordings: Recordings{Flush: minute, Keep: 90 * day},
+	}
+	if err := document.Decode(c); err != nil {
+		return nil, err
+	}
+	c.fillIn()
+	if err := cmp.Or(c.check(), c.Monitor.check(), c.checkTarget(), c.checkLimits()); err != nil {
+		return nil, document.Errorf("%w", err)
+	}
+	for _, path := range c.paths() {
+		if *path != "" && !store.IsRemote(*path) {
+			*path = document.Resolve(*path)
+		}
+	}
+	return c, nil
+}
+
+func (c *Config) fillIn() {
+	c.Limits.PauseFile = cmp.Or(c.Limits.PauseFile, filepath.Join(c.State, "pause"))
+	c.Recordings.Path = cmp.Or(c.Recordings.Path, filepath.Join(c.State, "recordings"))
+	timeout, kubernetes := 30*time.Second, c.Target.Kubernetes
+	switch {
+	case c.Target.Command != nil:
+		timeout, c.Target.Command.Folder = 10*time.Minute, "."
+	case c.Target.Webhook != nil:
+		c.Target.Webhook.StatusURL = cmp.Or(c.Target.Webhook.StatusURL, c.Target.Webhook.URL)
+	case kubernetes != nil && kubernetes.KEDA:
+		timeout = 2 * time.Minute
+	}
+	c.Target.Timeout = cmp.Or(c.Target.Timeout, job.Duration(timeout))
+	if lease := c.Lease; lease != nil {
+		lease.Duration = cmp.Or(lease.Duration, 15*second)
+		if kubernetes != nil {
+			lease.Kubeconfig, lease.Namespace = cmp.Or(lease.Kubeconfig, kubernetes.Kubeconfig), cmp.Or(lease.Namespace, kubernetes.Namespace)
+		}
+	}
+}
+
+func (c *Config) paths() []*string {
+	paths := []*string{&c.State, &c.Policy.Store, &c.Policy.File, &c.Policy.PublicKeys, &c.Limits.PauseFile, &c.Recordings.Path}
+	if p := c.Monitor.Prometheus; p != nil {
+		paths = append(paths, &p.TokenFile, &p.CAFile, &p.CertFile, &p.KeyFile)
+	}
+	if k := c.Target.Kubernetes; k != nil {
+		paths = append(paths, &k.Kubeconfig)
+	}
+	if command := c.Target.Command; command != nil {
+		paths = append(paths, &command.Folder)
+	}
+	if w := c.Target.Webhook; w != nil {
+		paths = append(paths, &w.TokenFile, &w.CAFile)
+	}
+	if c.Lease != nil {
+		paths = append(paths, &c.Lease.Kubeconfig)
+	}
+	return paths
+}

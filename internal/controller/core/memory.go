@@ -1,0 +1,112 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+const (
+	memoryFormat  = "tideline-controller-state"
+	memoryVersion = 1
+)
+
+// Memory is what must outlast the process, so that no resize is forgotten, doubled or taken for someone else's.
+type Memory struct {
+	Seen   bool      `json:"seen"`
+	Nodes  int       `json:"nodes"` // wanted, when last seen
+	Resize Resize    `json:"resize,omitzero"`
+	Ended  time.Time `json:"ended,omitzero"` // when the last resize was seen to be done
+	// BusyRow is the last row that gave an order or was spent resizing. The cooldown counts from it.
+	BusyRow      time.Time `json:"busy_row,omitzero"`
+	ByHand       time.Time `json:"by_hand,omitzero"`
+	ShrunkByHand bool      `json:"shrunk_by_hand,omitempty"`
+}
+
+// Resize is the one that is in hand.
+type Resize struct {
+	Stage stage     `json:"stage"`
+	Key   string    `json:"key,omitempty"` // none if someone else began it
+	From  int       `json:"from"`
+	To    int       `json:"to"`
+	Began time.Time `json:"began"`
+
+	Attempts int       `json:"attempts,omitempty"`
+	Tried    time.Time `json:"tried,omitzero"` // when the last attempt began or, if it failed, ended
+	// Doubt is the time until which an attempt that got no answer may still take effect.
+	Doubt time.Time `json:"doubt,omitzero"`
+
+	// Lacking and Surplus are the unready and the surge nodes from before it began, for which it does not wait.
+	Lacking int `json:"lacking,omitempty"`
+	Surplus int `json:"surplus,omitempty"`
+	// Stirred says that the target was seen to be at work on it.
+	Stirred bool `json:"stirred,omitempty"`
+}
+
+type stage string
+
+const (
+	atRest   stage = ""
+	sending  stage = "sending"  // the intent is saved, and the outcome unknown
+	failed   stage = "failed"   // kept for its key, in case the policy still wants it
+	accepted stage = "accepted" // the target does not show it yet
+	running  stage = "running"  // the target shows the new size as wanted
+)
+
+func (r Resize) underWay() bool { return r.Stage != atRest && r.Stage != failed }
+
+// unseen reports whether this is an order that the target has yet to show.
+func (r Resize) unseen() bool { return r.Stage != atRest && r.Stage != running }
+
+// heading returns the size or, during a resize, the one that it is going to.
+func (m Memory) heading() int {
+	if m.Resize.underWay() {
+		return m.Resize.To
+	}
+	return m.Nodes
+}
+
+// Ordered returns the size that a scaler outside should set now, and whether that is a change.
+// It is the wanted size unless an order from that very size is still within its time limit.
+func (m Memory) Ordered(now time.Time, wanted int, timeLimit time.Duration) (nodes int, changing bool) {
+	if r := m.Resize; r.Stage == sending && r.From == wanted && now.Before(r.Tried.Add(timeLimit)) {
+		return r.To, true
+	}
+	return wanted, false
+}
+
+// Memory returns what the caller must save.
+func (c *Core) Memory() Memory { return c.memory }
+
+// Remember replaces the memory with that of an earlier process, or of the replica that leads.
+func (c *Core) Remember(m Memory) {
+	c.sending = c.sending && m.Resize.Key == c.memory.Resize.Key
+	c.memory, c.change = m, [2]int{m.Resize.From, m.Resize.To}
+}
+
+type savedMemory struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Target  string `json:"target"`
+	Memory
+}
+
+// Encode returns the stored form of a memory that is about a target.
+func (m Memory) Encode(target string) []byte {
+	data, _ := json.Marshal(savedMemory{memoryFormat, memoryVersion, target, m}) // only a year past 9999 could fail
+	return data
+}
+
+// DecodeMemory returns a blank memory if the stored one is about another target.
+func DecodeMemory(data []byte, target string) (Memory, error) {
+	var saved savedMemory
+	switch err := json.Unmarshal(data, &saved); {
+	case err != nil:
+		return Memory{}, fmt.Errorf("it is damaged: %w", err)
+	case saved.Format != memoryFormat || saved.Version != memoryVersion:
+		return Memory{}, fmt.Errorf("it has format %q, version %d, and this program reads %s, version %d", saved.Format, saved.Version, memoryFormat, memoryVersion)
+	case saved.Target != target:
+		return Memory{}, nil
+	}
+	return saved.Memory, nil
+}

@@ -1,0 +1,154 @@
+package kube
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/tideline/tideline/internal/controller/config"
+)
+
+const stateAnnotation = "tideline/state"
+
+var (
+	leases     = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
+	errNotHeld = errors.New("this replica does not hold the lease")
+)
+
+// Lease elects one replica, and carries the state that it hands to the next. Since each write names
+// the version that it replaces, a replica that has lost the lease cannot save an intent, and so cannot act.
+type Lease struct {
+	objects        dynamic.ResourceInterface
+	name, identity string
+	duration       time.Duration
+
+	view atomic.Pointer[View]
+
+	mutex   sync.Mutex
+	version string    // of the object
+	changed time.Time // when that version was first seen: by this clock, so that no other need agree with it
+	term    int
+}
+
+// View is the lease as last seen.
+type View struct {
+	State string
+	// Term rises each time that this replica takes the lease.
+	Term  int
+	until time.Time
+}
+
+// Held reports whether this replica may act. That ends well before another may take over.
+func (v *View) Held() bool { return time.Now().Before(v.until) }
+
+// NewLease does not contact the server. The object must exist, so that no right to create one is needed.
+func NewLease(c *config.Lease) (*Lease, error) {
+	client, err := Connect(c.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname() // it is only for people to read
+	l := &Lease{objects: client.Resource(leases).Namespace(c.Namespace), name: c.Name, identity: host + "_" + rand.Text()[:8], duration: time.Duration(c.Duration)}
+	l.view.Store(&View{})
+	return l, nil
+}
+
+// View never waits for the server.
+func (l *Lease) View() *View { return l.view.Load() }
+
+// Run takes the lease whenever it is free and renews it, until ctx ends. report gets each attempt's error, or nil.
+func (l *Lease) Run(ctx context.Context, report func(error)) {
+	for ticker := time.NewTicker(l.duration / 6); ; {
+		err := l.write(ctx, true, func(*unstructured.Unstructured) error { return nil })
+		if errors.Is(err, errNotHeld) || apierrors.IsConflict(err) || ctx.Err() != nil {
+			err = nil
+		}
+		report(err)
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// Save stores the state, if this replica has held the lease ever since a term began.
+func (l *Lease) Save(ctx context.Context, term int, state string) error {
+	return l.write(ctx, false, func(object *unstructured.Unstructured) error {
+		if l.term != term {
+			return errNotHeld
+		}
+		return unstructured.SetNestedField(object.Object, state, "metadata", "annotations", stateAnnotation)
+	})
+}
+
+// Release lets another replica take over at once.
+func (l *Lease) Release(ctx context.Context) error {
+	err := l.write(ctx, false, func(object *unstructured.Unstructured) error {
+		unstructured.RemoveNestedField(object.Object, "spec", "holderIdentity")
+		return nil
+	})
+	if l.view.Store(&View{}); errors.Is(err, errNotHeld) {
+		return nil
+	}
+	return err
+}
+
+// State reads the stored state from the server.
+func (l *Lease) State(ctx context.Context) (string, error) {
+	object, err := l.objects.Get(ctx, l.name, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	return object.GetAnnotations()[stateAnnotation], nil
+}
+
+// write renews the lease along with a change or, if take is set, takes it from a holder who has stopped renewing.
+func (l *Lease) write(ctx context.Context, take bool, change func(*unstructured.Unstructured) error) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, l.duration/2)
+	defer cancel()
+	object, err := l.objects.Get(ctx, l.name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	if object.GetResourceVersion() != l.version {
+		l.version, l.changed = object.GetResourceVersion(), now
+	}
+	spec, _ := object.Object["spec"].(map[string]any)
+	if spec == nil {
+		spec = map[string]any{}
+	}
+	if holder, _ := spec["holderIdentity"].(string); holder != l.identity {
+		seconds, _ := spec["leaseDurationSeconds"].(int64)
+		l.view.Store(&View{State: object.GetAnnotations()[stateAnnotation], Term: l.term})
+		if !take || holder != "" && now.Sub(l.changed) < time.Duration(seconds)*time.Second {
+			return errNotHeld
+		}
+		transitions, _ := spec["leaseTransitions"].(int64)
+		spec["holderIdentity"], spec["acquireTime"], spec["leaseTransitions"] = l.identity, now.UTC().Format(metav1.RFC3339Micro), transitions+1
+		l.term++
+	}
+	spec["renewTime"], spec["leaseDurationSeconds"] = now.UTC().Format(metav1.RFC3339Micro), int64(l.duration.Seconds())
+	object.Object["spec"] = spec
+	if err := change(object); err != nil {
+		return err
+	}
+	if object, err = l.objects.Update(ctx, object, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	l.view.Store(&View{object.GetAnnotations()[stateAnnotation], l.term, now.Add(l.duration * 2 / 3)})
+	return nil
+}

@@ -1,0 +1,87 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/promquery"
+)
+
+// Prometheus gives each column by a query.
+type Prometheus struct {
+	client  *promquery.Client
+	queries map[string]string
+	warn    func(string)
+}
+
+// NewPrometheus does not contact the server. warn may be called from any goroutine.
+func NewPrometheus(c *config.Prometheus, warn func(string)) (*Prometheus, error) {
+	client, err := promquery.New(promquery.Config{URL: c.URL, TokenFile: c.TokenFile, CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile, Warn: warn})
+	return &Prometheus{client, c.Queries, warn}, err
+}
+
+// Columns implements Monitor.
+func (p *Prometheus) Columns() []string { return slices.Sorted(maps.Keys(p.queries)) }
+
+// Rows implements Monitor. Row T holds each query's value at T.
+func (p *Prometheus) Rows(ctx context.Context, columns []string, from, to time.Time, step time.Duration) ([]core.Row, error) {
+	values, failures := make([][]float64, len(columns)), make([]error, len(columns))
+	var queries sync.WaitGroup
+	for i, column := range columns {
+		queries.Go(func() {
+			if _, values[i], failures[i] = p.client.Range(ctx, atStep(p.queries[column], step), from, to, step); failures[i] != nil {
+				failures[i] = fmt.Errorf("%s: %w", column, failures[i])
+			}
+		})
+	}
+	queries.Wait()
+	const enoughToTell = 100
+	rows := blankRows(from, to, step)
+	for i, column := range columns {
+		for row, value := range values[i] {
+			rows[row].Values[column] = value
+		}
+		if known := slices.DeleteFunc(values[i], math.IsNaN); len(known) >= enoughToTell && column != dataset.Nodes && promquery.OnlyRises(known) {
+			p.warn(fmt.Sprintf("the column %s only ever rises, as a counter does", column))
+		}
+	}
+	return rows, errors.Join(failures...)
+}
+
+// Number returns a query's value. Anything but one finite number is NaN, with an error. It is safe beside Rows.
+func (p *Prometheus) Number(ctx context.Context, query string, at time.Time, step time.Duration) (float64, error) {
+	value, err := p.client.At(ctx, atStep(query, step), at)
+	if err == nil && math.IsNaN(value) {
+		err = errors.New("the result is empty or NaN, where it must always be a number")
+	}
+	return value, err
+}
+
+func atStep(query string, step time.Duration) string {
+	return strings.ReplaceAll(query, "$__interval", model.Duration(step).String())
+}
+
+var queryRange = regexp.MustCompile(`\[\s*(\w+)\s*[\]:]`)
+
+// Lookback returns the longest fixed range in the queries of the load and the throughput.
+func (p *Prometheus) Lookback() (longest time.Duration) {
+	for _, match := range queryRange.FindAllStringSubmatch(p.queries[dataset.Load]+p.queries[dataset.Throughput], -1) {
+		if length, err := model.ParseDuration(match[1]); err == nil {
+			longest = max(longest, time.Duration(length))
+		}
+	}
+	return longest
+}

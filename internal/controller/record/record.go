@@ -1,0 +1,147 @@
+// Package record keeps the controller's rows as a folder of Parquet files that a job reads as it is.
+//
+// A flush replaces the newest file whole, by renaming, so every file is valid at every instant.
+// No two processes write the same file.
+package record
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/output"
+)
+
+// The columns that the controller adds to the monitor's, beside dataset.Nodes.
+const (
+	Wanted      = "nodes_wanted"
+	Ready       = "nodes_ready"
+	Monitored   = "nodes_monitored"
+	Recommended = "nodes_recommended"
+	Shadow      = "nodes_shadow"
+	Resizing    = "resizing"
+)
+
+// Reserved reports whether the monitor cannot have a column of this name.
+func Reserved(column string) bool {
+	return slices.Contains([]string{dataset.Time, Wanted, Ready, Monitored, Recommended, Shadow, Resizing}, column)
+}
+
+const (
+	day = 24 * time.Hour
+	// fileRows bounds the work of a flush, and maxRows the memory while the disk refuses it.
+	fileRows = 3600
+	maxRows  = 8 * fileRows
+	nameTime = "20060102T150405Z"
+)
+
+// ownName also matches, by its groups, the temporary file that a killed flush leaves.
+var ownName = regexp.MustCompile(`^(\.?)\d{8}T\d{6}Z-[A-Z2-7]{8}\.parquet(\d*)$`)
+
+// Recorder is for one goroutine at a time.
+type Recorder struct {
+	folder string
+	keep   time.Duration
+
+	name    string
+	began   time.Time
+	table   dataset.Metrics
+	unsaved bool
+	pruned  time.Time
+}
+
+// Open checks that the folder takes files.
+func Open(folder string, keep time.Duration) (*Recorder, error) {
+	return &Recorder{folder: folder, keep: keep}, output.Check(folder)
+}
+
+// Last returns the time of the last row on the disk that has a value in a column, or zero.
+func (r *Recorder) Last(column string) (last time.Time) {
+	// Another replica's file, or one that a restart began, may sort after the one that is wanted.
+	const searched = 4
+	entries, _ := os.ReadDir(r.folder) // a folder that cannot be read has no rows
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !ownName.MatchString(e.Name()) || e.Name()[0] == '.' })
+	for _, entry := range entries[max(len(entries)-searched, 0):] {
+		table, err := dataset.Source{Path: filepath.Join(r.folder, entry.Name())}.Sample(maxRows, time.Time{}, column)
+		for row := 0; err == nil && row < len(table.Times); row++ {
+			if !math.IsNaN(table.Columns[column][row]) && table.Times[row].After(last) {
+				last = table.Times[row]
+			}
+		}
+	}
+	return last
+}
+
+// Add takes a row, or more values for one that it still holds. NaN and infinities become nulls.
+// Its error is that of finishing a full file, which is then tried again with the next row.
+func (r *Recorder) Add(at time.Time, values map[string]float64) (err error) {
+	place, found := slices.BinarySearchFunc(r.table.Times, at, time.Time.Compare)
+	if rows := len(r.table.Times); !found && rows > 0 && (rows >= fileRows || at.Truncate(day).After(r.began)) {
+		if err = r.write(); err == nil || rows >= maxRows {
+			r.table, place = dataset.Metrics{}, 0
+		}
+	}
+	if len(r.table.Times) == 0 {
+		r.began, r.table.Columns = at, map[string][]float64{}
+		r.name = at.UTC().Format(nameTime) + "-" + rand.Text()[:8] + ".parquet"
+	}
+	if !found {
+		r.table.Times = slices.Insert(r.table.Times, place, at)
+		for column, earlier := range r.table.Columns {
+			r.table.Columns[column] = slices.Insert(earlier, place, math.NaN())
+		}
+	}
+	for column, value := range values {
+		if r.table.Columns[column] == nil {
+			r.table.Columns[column] = slices.Repeat([]float64{math.NaN()}, len(r.table.Times))
+		}
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			r.table.Columns[column][place] = value
+		}
+	}
+	r.unsaved = true
+	return err
+}
+
+// Flush puts every row on the disk and, once an hour, deletes the files that are too old.
+func (r *Recorder) Flush(now time.Time) error {
+	if now.Sub(r.pruned).Abs() < time.Hour {
+		return r.write()
+	}
+	r.pruned = now
+	return errors.Join(r.prune(now), r.write())
+}
+
+func (r *Recorder) write() error {
+	if !r.unsaved {
+		return nil
+	}
+	err := output.WriteFile(filepath.Join(r.folder, r.name), func(w io.Writer) error { return dataset.WriteMetrics(w, &r.table) })
+	r.unsaved = err != nil
+	return err
+}
+
+// prune touches only names of its own making. It goes by when a file was last written, which is after its last row.
+func (r *Recorder) prune(now time.Time) error {
+	entries, err := os.ReadDir(r.folder)
+	for _, entry := range entries {
+		match := ownName.FindStringSubmatch(entry.Name())
+		info, gone := entry.Info()
+		if match == nil || gone != nil || (match[1] == "") != (match[2] == "") {
+			continue
+		}
+		if age := now.Sub(info.ModTime()); age > r.keep || match[1] != "" && age > time.Hour {
+			if failure := os.Remove(filepath.Join(r.folder, entry.Name())); !errors.Is(failure, os.ErrNotExist) {
+				err = errors.Join(err, failure)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+// Package target reads and sets a cluster's size: on Kubernetes, by a command, or by a webhook.
+package target
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/controller/core"
+)
+
+// Target is safe for several goroutines.
+type Target interface {
+	Read(ctx context.Context) (core.Reading, error)
+	// Resize makes one attempt, which ends with ctx. The error explains any outcome but Applied and Accepted.
+	Resize(ctx context.Context, order core.Order) (core.Outcome, error)
+	// String names the cluster, without any secret. A saved resize is only ever taken up for the same name.
+	String() string
+}
+
+// New returns nil where none is configured. It contacts nothing.
+func New(c config.Target) (Target, error) {
+	switch {
+	case c.Kubernetes != nil:
+		return newKubernetes(c.Kubernetes)
+	case c.Command != nil:
+		return newCommand(c.Command)
+	case c.Webhook != nil:
+		return newWebhook(c.Webhook)
+	}
+	return nil, nil
+}
+
+const (
+	maxStatusBytes = 64 << 10
+	maxNodes       = 1_000_000
+)
+
+// parseStatus reads what a status command prints or a webhook answers. An absent count is an error, never a zero.
+func parseStatus(data []byte) (core.Reading, error) {
+	var status struct {
+		Wanted   *int   `json:"wanted"`
+		Ready    *int   `json:"ready"`
+		Resizing bool   `json:"resizing"`
+		Busy     string `json:"busy"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	// A misspelt "resizing" would let an order through in mid-decommission.
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&status)
+	if err != nil || decoder.More() || status.Wanted == nil || status.Ready == nil ||
+		min(*status.Wanted, *status.Ready) < 0 || max(*status.Wanted, *status.Ready) > maxNodes {
+		return core.Reading{}, fmt.Errorf(`the status is %.200q, not JSON such as {"wanted": 8, "ready": 7, "resizing": true, "busy": ""}`, data)
+	}
+	wanted, ready := *status.Wanted, *status.Ready
+	return core.Reading{Wanted: wanted, Ready: ready, Present: max(wanted, ready), Resizing: status.Resizing || ready > wanted, Busy: status.Busy}, nil
+}
