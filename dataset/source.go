@@ -2,19 +2,18 @@ package dataset
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/grid"
 	"github.com/tideline/tideline/internal/parquetfile"
 )
 
 // MaxSteps is the most rows that a resampled table may have.
-const MaxSteps = 2_000_000
+const MaxSteps = grid.MaxSteps
 
 // Source is a metrics table on disk.
 type Source struct {
@@ -69,32 +68,21 @@ func (s Source) Resample(step time.Duration, columns ...string) (table *Metrics,
 	if step <= 0 {
 		return nil, 0, fault.Input("the step must be positive")
 	}
-	type mean struct{ sum, count float64 }
-	var means []mean
-	firstMean := map[int64]int{}
-	signed := make([]bool, len(columns))
+	steps := grid.New(step)
+	indexes, signed := make([]int, len(columns)), make([]bool, len(columns))
 	for i, column := range columns {
+		indexes[i] = steps.Column(column, grid.Mean)
 		signed[i] = !slices.Contains([]string{Load, Requests, Throughput, Nodes, LatencyMS, ReadShare}, column)
 	}
 	err = s.scan(columns, func(at int64, values []float64) error {
-		slot := at / int64(step)
-		if at%int64(step) > 0 {
-			slot++
-		}
-		first, seen := firstMean[slot]
-		if !seen {
-			if len(firstMean) == MaxSteps {
-				return fmt.Errorf("it spans more than %d steps of %v; choose a longer step", MaxSteps, step)
-			}
-			first, firstMean[slot] = len(means), len(means)
-			means = append(means, make([]mean, len(columns))...)
+		if err := steps.Seek(at); err != nil {
+			return err
 		}
 		for i, value := range values {
 			if math.IsInf(value, 0) || value < 0 && !signed[i] {
 				impossible++
-			} else if !math.IsNaN(value) {
-				means[first+i].sum += value
-				means[first+i].count++
+			} else {
+				steps.Add(indexes[i], value)
 			}
 		}
 		return nil
@@ -102,14 +90,8 @@ func (s Source) Resample(step time.Duration, columns ...string) (table *Metrics,
 	if err != nil {
 		return nil, 0, err
 	}
-	table = &Metrics{Columns: map[string][]float64{}}
-	for _, slot := range slices.Sorted(maps.Keys(firstMean)) {
-		table.Times = append(table.Times, time.Unix(0, slot*int64(step)).UTC())
-		for i, column := range columns {
-			m := means[firstMean[slot]+i]
-			table.Columns[column] = append(table.Columns[column], m.sum/m.count)
-		}
-	}
+	table = &Metrics{}
+	table.Times, table.Columns = steps.Table()
 	return table, impossible, nil
 }
 

@@ -1,5 +1,133 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
-func importCommand() *cobra.Command { return &cobra.Command{Use: "import", Hidden: true} }
+	"github.com/spf13/cast"
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+)
+
+func importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "import FORMAT FILE… --out FILE.parquet",
+		Short:   "Make a table from CSV, Prometheus, YCSB, Ganglia or Azure data",
+		Long:    "Make a table from the data that you have. Files may be gzipped, and - is standard input.",
+		Example: "  tideline import csv load.csv --out demand.parquet\n  tideline import ycsb client-*.log --nodes 8 --out run.parquet",
+		// Flags belong to a format, so without a known one the format is the mistake to name.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(*cobra.Command, []string) error {
+			return fault.Input("the format must be csv, prometheus, ycsb, ganglia or azure (see tideline import --help)")
+		},
+	}
+	command.AddCommand(importCSVCommand(), importPrometheusCommand(), importYCSBCommand(), importGangliaCommand(), importAzureCommand())
+	return command
+}
+
+// writesTable completes a command that makes a table from its arguments, and reports on it once it is in place.
+func writesTable(command *cobra.Command, write func(ctx context.Context, out io.Writer, args []string) (dataset.Report, error)) *cobra.Command {
+	var path string
+	requiredString(command, &path, "out", "the Parquet `FILE` to write")
+	if command.Args == nil {
+		command.Args = cobra.MinimumNArgs(1)
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if existing, err := os.Stat(path); err == nil && (existing.IsDir() || slices.ContainsFunc(args, func(arg string) bool { return namesFile(arg, existing) })) {
+			return fault.Input("--out %s is a folder or one of the inputs; give another file", path)
+		}
+		var report dataset.Report
+		var failure error
+		err := output.WriteFile(path, func(w io.Writer) error {
+			report, failure = write(command.Context(), w, args)
+			return failure
+		})
+		if _, whileWriting := errors.AsType[*fs.PathError](failure); failure != nil && (fault.IsInput(failure) || !whileWriting) {
+			return failure
+		} else if err != nil {
+			return err
+		}
+		log := progress.New(command.ErrOrStderr())
+		for _, warning := range report.Warnings {
+			log.Warn("%s", warning)
+		}
+		_, err = fmt.Fprintln(command.OutOrStdout(), strings.Join(report.Notes, "\n"))
+		return err
+	}
+	return command
+}
+
+// namesFile reports whether an argument, as FILE or as COLUMN=FILE, is a file.
+func namesFile(arg string, file os.FileInfo) bool {
+	_, after, _ := strings.Cut(arg, "=")
+	return slices.ContainsFunc([]string{arg, after}, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, file)
+	})
+}
+
+func durationFlag(command *cobra.Command, into *time.Duration, name, usage string) {
+	command.Flags().Func(name, usage, func(text string) error {
+		duration, err := job.ParseDuration(text)
+		if *into = time.Duration(duration); err != nil || duration <= 0 {
+			return errors.New("want a duration such as 30s or 5m")
+		}
+		return nil
+	})
+}
+
+func stepFlag(command *cobra.Command, into *time.Duration, otherwise string) {
+	durationFlag(command, into, "step", "write the mean of each `DURATION` (default "+otherwise+")")
+}
+
+func zoneFlag(command *cobra.Command, into **time.Location) {
+	command.Flags().Func("timezone", "the `ZONE` of times that name none, such as Europe/Berlin (default UTC)", func(name string) (err error) {
+		*into, err = time.LoadLocation(name)
+		return err
+	})
+}
+
+// writtenTime keeps a time until every flag is known, since one without a zone is in that of --timezone.
+type writtenTime string
+
+func timeFlag(command *cobra.Command, into *writtenTime, name, usage string) {
+	command.Flags().Func(name, usage, func(text string) error {
+		// A bare time of day parses as one in the year 0.
+		if *into = writtenTime(text); into.in(nil).Year() <= 1 {
+			return errors.New("want a time such as 2026-03-01T00:00:00Z")
+		}
+		return nil
+	})
+}
+
+// in returns the zero time if none was given.
+func (w writtenTime) in(zone *time.Location) time.Time {
+	at, _ := cast.StringToDateInDefaultLocation(string(w), cmp.Or(zone, time.UTC))
+	return at
+}
+
+// pairsFlag takes NAME=VALUE, any number of times. Unlike pflag's own, it leaves commas and quotes in a value alone.
+func pairsFlag(command *cobra.Command, into *map[string]string, name, usage string) {
+	*into = map[string]string{}
+	command.Flags().Func(name, usage, func(text string) error {
+		key, value, found := strings.Cut(text, "=")
+		if key = strings.TrimSpace(key); !found || value == "" || (*into)[key] != "" {
+			return errors.New("want NAME=VALUE, and each name once")
+		}
+		(*into)[key] = value
+		return nil
+	})
+}

@@ -2,7 +2,6 @@
 package ganglia
 
 import (
-	"bufio"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -17,11 +16,11 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/ingest"
 	"github.com/tideline/tideline/internal/fault"
 )
 
 const (
-	maxTagBytes = 1 << 20
 	maxDepth    = 64
 	maxClusters = 10_000
 )
@@ -36,6 +35,8 @@ type Options struct {
 	Hosts string
 	// Metrics are further metrics to take, by Ganglia's names.
 	Metrics []string
+	// Step puts Import's rows on a grid. Without it, each dump is a row.
+	Step time.Duration
 }
 
 // Snapshot is a cluster at one time.
@@ -46,6 +47,7 @@ type Snapshot struct {
 	Metrics map[string]float64
 
 	deadHosts, otherHosts int
+	unreadable            string // a metric that some live host gives as no number
 }
 
 // Reduce reads one dump, with the default options.
@@ -68,25 +70,29 @@ var errNoDump = errors.New("no GANGLIA_XML element: this is not a dump of gmond 
 // decoder bounds each tag, which encoding/xml would otherwise hold whole.
 type decoder struct {
 	*xml.Decoder
-	left *io.LimitedReader
+	input *ingest.Bounded
 }
 
 func newDecoder(r io.Reader) decoder {
-	left := &io.LimitedReader{R: r}
-	d := decoder{xml.NewDecoder(bufio.NewReader(left)), left}
-	d.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+	input := &ingest.Bounded{Reader: r}
+	d := decoder{xml.NewDecoder(input), input}
+	d.CharsetReader = func(label string, encoded io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return encoded, nil // it could not have been read this far unless it was decoded already
+		}
 		// Each appended dump declares the encoding again, and must not be decoded twice.
 		d.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-		return charset.NewReaderLabel(label, input)
+		return charset.NewReaderLabel(label, encoded)
 	}
 	return d
 }
 
 func (d decoder) token() (xml.Token, error) {
-	d.left.N = maxTagBytes
+	d.input.Renew()
 	token, err := d.Token()
-	if d.left.N == 0 {
-		return nil, fmt.Errorf("a tag or text is longer than %d bytes", maxTagBytes)
+	if errors.Is(err, ingest.ErrTooLong) {
+		line, _ := d.InputPos()
+		err = fmt.Errorf("the tag or text at line %d: %w", line, err)
 	}
 	return token, err
 }
@@ -105,8 +111,14 @@ func (o Options) next(d decoder) (Snapshot, error) {
 		}
 		switch element := token.(type) {
 		case xml.StartElement:
-			if len(open) == 0 && element.Name.Local != "GANGLIA_XML" || len(open) == maxDepth || len(r.clusters) > maxClusters {
+			if len(open) == 0 && element.Name.Local != "GANGLIA_XML" {
 				return Snapshot{}, errNoDump
+			}
+			if len(open) == maxDepth || len(r.clusters) > maxClusters {
+				return Snapshot{}, errors.New("the dump nests too deeply or has too many clusters")
+			}
+			if len(open) > 0 && element.Name.Local == "GANGLIA_XML" {
+				return Snapshot{}, errors.New("a dump is cut off, and another begins within it")
 			}
 			if len(open) > 0 {
 				r.take(open[len(open)-1], element)
@@ -130,6 +142,7 @@ type reduction struct {
 	clock             float64
 	live, dead, other float64
 	totals            map[string]total
+	unreadable        string
 }
 
 func (r *reduction) take(parent string, element xml.StartElement) {
@@ -170,7 +183,11 @@ func alive(host xml.StartElement, clock float64) bool {
 }
 
 func (r *reduction) add(name string, sum, count float64) {
-	if (slices.Contains(derpMetrics, name) || slices.Contains(r.Metrics, name)) && !math.IsNaN(sum) && count > 0 {
+	switch {
+	case !slices.Contains(derpMetrics, name) && !slices.Contains(r.Metrics, name):
+	case math.IsNaN(sum) || !(count >= 1):
+		r.unreadable = name
+	default:
 		r.totals[name] = total{r.totals[name].sum + sum, r.totals[name].count + count}
 	}
 }
@@ -193,7 +210,7 @@ func (r *reduction) snapshot() (Snapshot, error) {
 		metrics[name] = t.sum / t.count
 	}
 	metrics[dataset.Nodes] = r.live
-	return Snapshot{time.Unix(int64(r.clock), 0).UTC(), metrics, int(r.dead), int(r.other)}, nil
+	return Snapshot{time.Unix(int64(r.clock), 0).UTC(), metrics, int(r.dead), int(r.other), r.unreadable}, nil
 }
 
 func text(element xml.StartElement, name string) string {

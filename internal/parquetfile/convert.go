@@ -126,9 +126,9 @@ func timeReader(c column) func(parquet.Value) (int64, error) {
 	switch annotation := logical(c.stored).(type) {
 	case *format.TimestampType:
 		unit := annotation.Unit.Value.Duration()
-		return func(v parquet.Value) (int64, error) { return nanoseconds(v.Int64(), unit) }
+		return func(v parquet.Value) (int64, error) { return Nanoseconds(v.Int64(), unit) }
 	case *format.DateType:
-		return func(v parquet.Value) (int64, error) { return nanoseconds(int64(v.Int32()), day) }
+		return func(v parquet.Value) (int64, error) { return Nanoseconds(int64(v.Int32()), day) }
 	}
 	switch c.kind {
 	case Time:
@@ -139,20 +139,28 @@ func timeReader(c column) func(parquet.Value) (int64, error) {
 	number := numberReader(c)
 	return func(v parquet.Value) (int64, error) {
 		if _, decimal := logical(c.stored).(*format.DecimalType); !decimal && v.Kind() == parquet.Int64 {
-			return nanoseconds(v.Int64(), epochUnit(float64(v.Int64())))
+			return Nanoseconds(v.Int64(), EpochUnit(float64(v.Int64())))
 		}
 		count, err := number(v)
 		if err != nil || math.IsNaN(count) {
 			return NoTime, err
 		}
-		whole, fraction := math.Modf(count)
-		at, err := nanoseconds(int64(whole), epochUnit(count))
-		return at + int64(math.Round(fraction*float64(epochUnit(count)))), err
+		return FractionalNanoseconds(count, EpochUnit(count))
 	}
 }
 
-// epochUnit tells a bare number's unit by its size, which is right for any time from 1974 on.
-func epochUnit(count float64) time.Duration {
+// FractionalNanoseconds is Nanoseconds for a count that need not be whole.
+func FractionalNanoseconds(count float64, unit time.Duration) (int64, error) {
+	if !(math.Abs(count) < math.MaxInt64) {
+		return 0, errTimeRange
+	}
+	whole, fraction := math.Modf(count)
+	at, err := Nanoseconds(int64(whole), unit)
+	return at + int64(math.Round(fraction*float64(unit))), err
+}
+
+// EpochUnit tells a bare number's unit by its size, which is right for any time from 1974 on.
+func EpochUnit(count float64) time.Duration {
 	unit := time.Second
 	for limit := 1e11; math.Abs(count) >= limit && unit > time.Nanosecond; limit *= 1000 {
 		unit /= 1000
@@ -164,7 +172,7 @@ func epochUnit(count float64) time.Duration {
 func int96Time(v parquet.Value) (int64, error) {
 	const julianEpoch = 2440588
 	words := v.Int96()
-	midnight, err := nanoseconds(int64(words[2])-julianEpoch, day)
+	midnight, err := Nanoseconds(int64(words[2])-julianEpoch, day)
 	return midnight + (int64(words[1])<<32 | int64(words[0])), err
 }
 
@@ -173,11 +181,12 @@ func writtenTime(v parquet.Value) (int64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%.40q is not a time such as 2026-03-01T00:00:00Z", v.ByteArray())
 	}
-	seconds, err := nanoseconds(at.Unix(), time.Second)
+	seconds, err := Nanoseconds(at.Unix(), time.Second)
 	return seconds + int64(at.Nanosecond()), err
 }
 
-func nanoseconds(count int64, unit time.Duration) (int64, error) {
+// Nanoseconds returns count × unit, or an error if that is too far from the Unix epoch.
+func Nanoseconds(count int64, unit time.Duration) (int64, error) {
 	if limit := int64((math.MaxInt64 - 100*day) / unit); count > limit || count < -limit {
 		return 0, errTimeRange
 	}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"io"
+	"regexp"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/azure"
+	"github.com/tideline/tideline/dataset/csv"
+	"github.com/tideline/tideline/dataset/ganglia"
+	"github.com/tideline/tideline/dataset/ycsb"
+	"github.com/tideline/tideline/internal/fault"
+)
+
+func importCSVCommand() *cobra.Command {
+	var options csv.Options
+	var start writtenTime
+	command := &cobra.Command{
+		Use:   "csv FILE… --out FILE.parquet",
+		Short: "Import a time series, a list of requests or a list of VMs",
+		Example: `  tideline import csv load.csv --out demand.parquet
+  tideline import csv export.csv --column load=rps_total --column nodes=pods --timezone Europe/Berlin --out recording.parquet
+  tideline import csv access-log.csv.gz --kind requests --step 5m --out demand.parquet`,
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Kind, "kind", "", "what the rows are: `series`, requests or vms (default: told from the file)")
+	pairsFlag(command, &options.Columns, "column", "name a column, as `OURS=THEIRS`, by its header or number; repeat for each")
+	stepFlag(command, &options.Step, "a series' own rows, and 1m for requests")
+	zoneFlag(command, &options.Zone)
+	flags.StringVar(&options.DateOrder, "date-order", "", "`dmy`, mdy or ymd, if the dates do not show it")
+	flags.StringVar(&options.Decimal, "decimal", "", "`point` or comma, if the numbers do not show it")
+	flags.StringVar(&options.Separator, "separator", "", "one `CHARACTER`, tab or space (default: told from the file)")
+	flags.StringVar(&options.TimeUnit, "time-unit", "", "the `UNIT` of times that count from --start: ns, us, ms, s, m, h or d; or excel")
+	timeFlag(command, &start, "start", "the `TIME` from which such times count (default the Unix epoch)")
+	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
+		options.Start = start.in(options.Zone)
+		return csv.Import(ctx, out, paths, options)
+	})
+}
+
+func importYCSBCommand() *cobra.Command {
+	var options ycsb.Options
+	var start writtenTime
+	var pattern string
+	command := &cobra.Command{
+		Use:   "ycsb LOG… --out FILE.parquet",
+		Short: "Import the logs of YCSB (run with -s), go-ycsb or cassandra-stress",
+		Example: `  tideline import ycsb client-*.log --nodes 8 --out run.parquet
+  tideline import ycsb a.log b.log c.log --nodes 4,6,8 --out sweep.parquet
+  tideline import ycsb sweep/*.log --nodes-pattern '(\d+)-nodes' --out sweep.parquet`,
+	}
+	flags := command.Flags()
+	flags.IntSliceVar(&options.Nodes, "nodes", nil, "the cluster's `SIZES`: one for all, one for each file, or one for each run of a single file")
+	flags.StringVar(&pattern, "nodes-pattern", "", "a `REGEXP` whose first group finds the size in each file's path")
+	flags.Float64Var(&options.Target, "target", 0, "each client's offered load per second, where its log shows none")
+	stepFlag(command, &options.Step, "the logs' own intervals")
+	zoneFlag(command, &options.Zone)
+	timeFlag(command, &start, "start", "the `TIME` at which logs without dates began (default 2000-01-01)")
+	flags.BoolVar(&options.Consecutive, "consecutive", false, "logs without dates and of one size ran one after another, not together")
+	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (report dataset.Report, err error) {
+		if options.Start = start.in(options.Zone); pattern != "" {
+			if options.Nodes != nil {
+				return report, fault.Input("give --nodes or --nodes-pattern, not both")
+			}
+			if options.Nodes, err = sizesInPaths(pattern, paths); err != nil {
+				return report, err
+			}
+		}
+		return ycsb.Import(ctx, out, paths, options)
+	})
+}
+
+func sizesInPaths(pattern string, paths []string) ([]int, error) {
+	expression, err := regexp.Compile(pattern)
+	if err != nil || expression.NumSubexp() == 0 {
+		return nil, fault.Input(`--nodes-pattern must be a regular expression with a group, such as '(\d+)-nodes'`)
+	}
+	sizes := make([]int, len(paths))
+	for i, path := range paths {
+		match := append(expression.FindStringSubmatch(path), "", "")
+		if sizes[i], err = strconv.Atoi(match[1]); err != nil {
+			return nil, fault.Input("--nodes-pattern finds no size in %s", path)
+		}
+	}
+	return sizes, nil
+}
+
+func importGangliaCommand() *cobra.Command {
+	var options ganglia.Options
+	command := &cobra.Command{
+		Use:     "ganglia DUMP… --out FILE.parquet",
+		Short:   "Import the XML of gmond or gmetad as cluster metrics",
+		Example: "  tideline import ganglia dumps/*.xml --hosts 'cassandra*' --out ganglia.parquet",
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Cluster, "cluster", "", "the cluster's `NAME`, if a dump has several")
+	flags.StringVar(&options.Hosts, "hosts", "", "count only the hosts whose names match a `PATTERN` such as 'db-*'")
+	flags.StringSliceVar(&options.Metrics, "metric", nil, "a further metric's `NAME`; repeat for each")
+	stepFlag(command, &options.Step, "a row for each dump")
+	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
+		return ganglia.Import(ctx, out, paths, options)
+	})
+}
+
+func importAzureCommand() *cobra.Command {
+	var options azure.Options
+	var start writtenTime
+	var tenant string
+	command := &cobra.Command{
+		Use:   "azure FILE… --out FILE.parquet",
+		Short: "Import Azure's vmtable (2017, 2019) or packing trace (2020) as tenants",
+		Example: `  tideline import azure vmtable.csv.gz --out tenants.parquet
+  tideline import azure packing_trace_zone_a_v1.sqlite --machine-cores 48 --out tenants.parquet`,
+	}
+	flags := command.Flags()
+	timeFlag(command, &start, "start", "the `TIME` at which the trace begins (default 2017-01-01)")
+	flags.StringVar(&tenant, "tenant", "deployment", "vmtable: a tenant is a `deployment` or a subscription")
+	flags.StringVar(&options.MachineID, "machine", "", "packing trace: keep only what the machine with this `ID` can host")
+	flags.Float64Var(&options.MachineCores, "machine-cores", 0, "packing trace: the cores of a whole machine (default 64)")
+	flags.Float64Var(&options.MachineMemoryGB, "machine-memory", 0, "packing trace: its memory in `GB` (default 256)")
+	flags.Float64Var(&options.MachineBandwidth, "machine-bandwidth", 0, "packing trace: its bandwidth in `Gbps` (default 25)")
+	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
+		if options.Start, options.BySubscription = start.in(nil), tenant == "subscription"; !options.BySubscription && tenant != "deployment" {
+			return dataset.Report{}, fault.Input("--tenant must be deployment or subscription")
+		}
+		return azure.Import(ctx, out, paths, options)
+	})
+}

@@ -1,0 +1,195 @@
+package csv
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/grid"
+)
+
+// withUnit matches what a dashboard shows, such as 1.2 K or 450 req/s.
+var withUnit = regexp.MustCompile(`^[$€£]?-?\d[\d.,]*\s*[\pL/]{1,8}$|^[$€£]\s*\d`)
+
+// store keeps the rows of a series or of a list of requests.
+type store interface {
+	column(name string) int
+	add(at int64, columns []int, values []float64) error
+	write(out io.Writer) (dataset.Report, error)
+}
+
+type metricsTable struct {
+	*importer
+	out   io.Writer
+	store store
+}
+
+func (t *metricsTable) read(f *file) error {
+	if !slices.ContainsFunc(tiramolaHeader, func(name string) bool { return !f.has(name) }) {
+		f.alias(tiramolaAliases)
+	}
+	f.alias(aliases)
+	times, err := f.findTimeline()
+	if err != nil {
+		return err
+	}
+	fields := f.numeric(times.columns)
+	if t.store == nil {
+		if err := t.chooseStore(f, fields, times.sample()); err != nil {
+			return err
+		}
+	}
+	if t.Kind == seriesKind && f.nameLoad(fields) {
+		defer f.Note("it is the only numeric column; if it holds a count for each row and not a rate per second, give --column requests=NAME")
+	}
+	readers, indexes, values := f.numberReaders(fields), make([]int, len(fields)), make([]float64, len(fields))
+	for i, c := range fields {
+		if indexes[i] = t.store.column(c.name); indexes[i] >= grid.MaxColumns {
+			return fmt.Errorf("the files have more than %d columns", grid.MaxColumns)
+		}
+	}
+	rows, kept := 0, 0
+	err = f.rows(func(row []string) error {
+		rows++
+		at, ok, err := times.read(row)
+		if !ok {
+			return err
+		}
+		for i, c := range fields {
+			if values[i], err = readers[i].read(row[c.index]); errors.Is(err, errNotNumber) {
+				f.Drop(ingest.Reason{What: "value", Why: "not a number, in " + c.name, Loss: true}, f.at(row[c.index]))
+			} else if err != nil {
+				return err
+			}
+		}
+		kept++
+		return t.store.add(at, indexes, values)
+	})
+	if err == nil && 2*kept < rows {
+		return f.Nothing(fmt.Sprintf("most rows have no time in %v; name another column with --column time=NAME", times))
+	}
+	what := map[string]string{seriesKind: "a time series", requestsKind: "a list of requests"}[t.Kind]
+	f.finish(rows, fmt.Sprintf("%s timed by %v", what, times), fields, "not numeric", times.columns)
+	return err
+}
+
+func (t *metricsTable) write() (dataset.Report, error) { return t.store.write(t.out) }
+
+// numeric returns the columns to import. One that starts empty is kept, in case numbers follow.
+func (f *file) numeric(times []column) (fields []column) {
+	for _, c := range f.columns {
+		cells := f.cells(c.index)
+		switch {
+		case c.name == "" || c.mapped && c.name == dataset.Time || !c.mapped && slices.ContainsFunc(times, func(t column) bool { return t.index == c.index }):
+		case c.mapped || slices.Contains(metricNames, c.name) || len(cells) == 0 || mostly(cells, isNumber):
+			if c.name == dataset.Time {
+				c.name = f.unused(c.name)
+			}
+			fields = append(fields, c)
+		}
+	}
+	return fields
+}
+
+// nameLoad makes a lone numeric column the load, so that the table trains as it is.
+func (f *file) nameLoad(fields []column) (renamed bool) {
+	lone := -1
+	for i, c := range fields {
+		if len(f.cells(c.index)) > 0 || slices.Contains(metricNames, c.name) || len(fields) == 1 {
+			if lone >= 0 {
+				return false
+			}
+			lone = i
+		}
+	}
+	if renamed = lone >= 0 && !fields[lone].mapped && !slices.Contains(metricNames, fields[lone].name); renamed {
+		fields[lone].name = dataset.Load
+	}
+	return renamed
+}
+
+func (t *metricsTable) chooseStore(f *file, fields []column, times []int64) (err error) {
+	if t.Kind == "" {
+		if t.Kind, err = f.guessKind(fields, times); err != nil {
+			return err
+		}
+	}
+	switch {
+	case t.Kind == requestsKind && slices.ContainsFunc(fields, func(c column) bool { return c.name == dataset.Load }):
+		return errors.New("a list of requests cannot have a load of its own; give --kind series, or rename it with --column other=load")
+	case t.Kind == requestsKind:
+		t.store = newRequests(&t.Account, cmp.Or(t.Step, time.Minute))
+	case t.Step != 0:
+		t.store = &resampled{account: &t.Account, steps: grid.New(t.Step), step: t.Step, ownStep: ingest.OwnStep(times), repeats: hasRepeats(times)}
+	default:
+		t.store = &ownRows{account: &t.Account}
+	}
+	return nil
+}
+
+// hasRepeats sorts times.
+func hasRepeats(times []int64) bool { return len(ingest.Gaps(times)) < len(times)-1 }
+
+func (f *file) guessKind(fields []column, times []int64) (string, error) {
+	hasValues := false
+	for _, c := range fields {
+		if slices.Contains(seriesNames, c.name) {
+			return seriesKind, nil
+		}
+		hasValues = hasValues || len(f.cells(c.index)) > 0
+	}
+	even, dense := spacing(times)
+	if !hasValues {
+		for _, c := range f.columns {
+			if cells := f.cells(c.index); even && !dense && mostly(cells, withUnit.MatchString) {
+				return "", fmt.Errorf("%s holds values such as %.40q, which are not plain numbers; export them unformatted, or give --kind requests if each row is one", f.label(c), cells[0])
+			}
+		}
+		if even && !dense && len(times) > 2 {
+			f.Warn("%s has no numbers, so each row counts as one request, though they come evenly", f.path)
+		}
+		return requestsKind, nil
+	}
+	if !even && dense {
+		f.Note("the rows of %s come unevenly and fast, so each counts as one request; --kind series reads them as measurements", f.path)
+		return requestsKind, nil
+	}
+	if !even && len(times) >= 20 {
+		f.Warn("the rows of %s come unevenly; if each is one request, give --kind requests", f.path)
+	}
+	return seriesKind, nil
+}
+
+// spacing reports whether times look like a sampler's, with the same gap and as many rows at each,
+// and whether there are many of them, mostly less than a second apart. It sorts times.
+func spacing(times []int64) (even, dense bool) {
+	const enough = 20
+	gaps := ingest.Gaps(times)
+	if len(gaps) == 0 {
+		return len(times) < enough, len(times) >= enough
+	}
+	usual, near, short := gaps[len(gaps)/2], 0, len(times)-1-len(gaps)
+	for _, gap := range gaps {
+		if (gap - usual).Abs() <= usual/5 {
+			near++
+		}
+		if gap < time.Second {
+			short++
+		}
+	}
+	rowsAt, timesWith, commonest := map[int64]int{}, map[int]int{}, 0
+	for _, at := range times {
+		rowsAt[at]++
+	}
+	for _, rows := range rowsAt {
+		timesWith[rows]++
+		commonest = max(commonest, timesWith[rows])
+	}
+	return 2*near >= len(gaps) && 2*commonest > len(rowsAt), len(times) >= enough && 2*short > len(times)
+}

@@ -1,0 +1,64 @@
+package ingest
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/tenantfile"
+)
+
+// Tenants streams a tenants table, and drops the VMs that training would refuse.
+type Tenants struct {
+	account               *Account
+	writer                tenantfile.Writer
+	ids                   tenantfile.IDs
+	vms, running, instant int
+	first, last           int64
+}
+
+// NewTenants starts a table, which Close ends.
+func NewTenants(out io.Writer, account *Account) *Tenants {
+	return &Tenants{account: account, writer: tenantfile.NewWriter(out), ids: tenantfile.NewIDs(), first: math.MaxInt64, last: math.MinInt64}
+}
+
+// Drop accounts for a VM that cannot be read.
+func (t *Tenants) Drop(cause error, where func() string) {
+	t.account.Drop(Reason{"VM", "a value is missing or impossible", true}, func() string { return fmt.Sprintf("%s: %v", where(), cause) })
+}
+
+// Add writes a VM or drops it.
+func (t *Tenants) Add(id string, vm dataset.VM, where func() string) error {
+	id, vm.Tenant = strings.ToValidUTF8(id, "\uFFFD"), strings.ToValidUTF8(vm.Tenant, "\uFFFD")
+	switch err := tenantfile.VM(vm).Check(); {
+	case err != nil:
+		t.Drop(err, where)
+		return nil
+	case id == "" || !t.ids.Add(id):
+		t.account.Drop(Reason{"VM", "the id is empty, or an earlier VM has it", true}, where)
+		return nil
+	case t.vms == tenantfile.MaxVMs:
+		return fmt.Errorf("there are more than %d VMs; give a shorter stretch of the trace", tenantfile.MaxVMs)
+	case vm.End == dataset.StillRunning:
+		t.running++
+	case vm.End == vm.Start:
+		t.instant++
+	}
+	t.vms, t.first, t.last = t.vms+1, min(t.first, vm.Start), max(t.last, vm.Start)
+	return t.writer.Write(id, tenantfile.VM(vm))
+}
+
+// Close ends a table that is not empty, and the account.
+func (t *Tenants) Close() (dataset.Report, error) {
+	if t.vms == 0 {
+		return dataset.Report{}, t.account.Nothing("there are no VMs to write")
+	}
+	contents := fmt.Sprintf("%d still running", t.running)
+	if t.instant > 0 {
+		contents += fmt.Sprintf(", %d ending as they start, which training leaves out", t.instant)
+	}
+	return t.account.Report(Count(t.vms, "VM")+" arriving", time.Unix(0, t.first), time.Unix(0, t.last), contents), t.writer.Close()
+}

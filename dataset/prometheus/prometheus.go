@@ -1,0 +1,97 @@
+// Package prometheus makes a metrics table from a Prometheus server, or from its saved replies.
+package prometheus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/grid"
+	"github.com/tideline/tideline/internal/promquery"
+)
+
+// Server says how to reach a server and what to ask it.
+type Server struct {
+	// URL may hold a user and a password. No report or error shows them, nor the token.
+	URL                                  string
+	TokenFile, CAFile, CertFile, KeyFile string
+	// Timeout bounds each request, and defaults to a minute.
+	Timeout time.Duration
+	// Queries has the PromQL for each column. $__interval stands for the step.
+	Queries  map[string]string
+	From, To time.Time
+	// Step defaults to a minute. Its grid is counted from the Unix epoch.
+	Step time.Duration
+}
+
+// Fetch writes a table of the queries' values at each step from From to To.
+func Fetch(ctx context.Context, out io.Writer, server Server) (dataset.Report, error) {
+	step := cmp.Or(server.Step, time.Minute)
+	names := slices.Sorted(maps.Keys(server.Queries))
+	if err := cmp.Or(ingest.CheckStep(step), checkNames(names)); err != nil {
+		return dataset.Report{}, err
+	}
+	from := time.Unix(0, grid.End(server.From.UnixNano(), step))
+	if server.From.Year() < 1970 || server.To.Year() > 2200 || from.After(server.To) {
+		return dataset.Report{}, fault.Input("no step of %v ends from %s; check --from and --to", step, ingest.Span(server.From, server.To))
+	}
+	if int(server.To.Sub(from)/step) > grid.MaxValues/len(names) {
+		return dataset.Report{}, fault.Input("that is more than %d values; choose a longer step", grid.MaxValues)
+	}
+	var account ingest.Account
+	client, err := promquery.New(promquery.Config{
+		URL: server.URL, TokenFile: server.TokenFile, CAFile: server.CAFile, CertFile: server.CertFile, KeyFile: server.KeyFile, Timeout: server.Timeout,
+		Warn: func(warning string) { account.Warn("the server says %.300q", warning) },
+	})
+	if err != nil {
+		return dataset.Report{}, err
+	}
+	table := &dataset.Metrics{Columns: map[string][]float64{}}
+	for _, name := range names {
+		query := strings.ReplaceAll(server.Queries[name], "$__interval", model.Duration(step).String())
+		if table.Times, table.Columns[name], err = client.Range(ctx, query, from, server.To, step); err != nil {
+			return dataset.Report{}, fmt.Errorf("%s: %w", name, err)
+		}
+		account.Note("read %s for %s from %s", ingest.Count(ingest.Values(table.Columns[name]), "point"), name, client)
+	}
+	return write(out, table, &account)
+}
+
+func checkNames(names []string) error {
+	if len(names) == 0 || len(names) > grid.MaxColumns {
+		return fault.Input("give 1 to %d columns, as in --query 'load=sum(rate(requests_total[5m]))'", grid.MaxColumns)
+	}
+	for _, name := range names {
+		if name == "" || name == dataset.Time || name != ingest.Name(name) {
+			return fault.Input("%.60q cannot name a column: use lower-case letters, digits and underscores, as in load=…, and not time", name)
+		}
+	}
+	return nil
+}
+
+func write(out io.Writer, table *dataset.Metrics, account *ingest.Account) (dataset.Report, error) {
+	points := 0
+	for _, name := range slices.Sorted(maps.Keys(table.Columns)) {
+		values := ingest.Values(table.Columns[name])
+		if points += values; values == 0 {
+			account.Warn("%s is empty: its query matched nothing, or gave only NaN", name)
+		}
+		if name != dataset.Nodes && promquery.OnlyRises(table.Columns[name]) {
+			account.Warn("%s only ever rises, as a counter does; if it is one, query its rate(…)", name)
+		}
+	}
+	if points == 0 {
+		return dataset.Report{}, fault.Input("every result is empty or NaN; check the queries' names and labels, and their range of time")
+	}
+	return account.WriteMetrics(out, table)
+}

@@ -1,0 +1,76 @@
+package prometheus
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/grid"
+	"github.com/tideline/tideline/internal/promquery"
+)
+
+// Import writes a table from saved replies of /api/v1/query_range. Each source is COLUMN=PATH, or a path alone,
+// which gives the load if it is the only one and otherwise a column of the file's name. Files for one column are its pages.
+// A step other than 0 puts the points on a grid.
+func Import(ctx context.Context, out io.Writer, sources []string, step time.Duration) (dataset.Report, error) {
+	files := byColumn(sources)
+	names := slices.Sorted(maps.Keys(files))
+	if err := cmp.Or(ingest.CheckStep(step), checkNames(names)); err != nil {
+		return dataset.Report{}, err
+	}
+	var account ingest.Account
+	steps := grid.New(cmp.Or(step, time.Millisecond))
+	for _, name := range names {
+		column := replies{account: &account, steps: steps, index: ingest.GridColumn(steps, name)}
+		for _, path := range files[name] {
+			if err := ingest.Read(ctx, path, func(r *bufio.Reader) error { return column.read(path, r) }); err != nil {
+				return dataset.Report{}, err
+			}
+			if len(column.series) > 1 {
+				return dataset.Report{}, promquery.SeveralSeries(fmt.Sprintf("%s, for the column %s,", path, name), column.series)
+			}
+			account.Note("read %s for %s from %s", ingest.Count(column.points, "point"), name, path)
+		}
+	}
+	table := ingest.Table(steps)
+	for _, name := range names[1:] {
+		if !meet(table.Columns[names[0]], table.Columns[name]) {
+			account.Warn("no row has both %s and %s; if their times are only shifted, give --step", names[0], name)
+		}
+	}
+	return write(out, table, &account)
+}
+
+func byColumn(sources []string) map[string][]string {
+	files := map[string][]string{}
+	for _, source := range sources {
+		name, path, found := strings.Cut(source, "=")
+		if _, err := os.Stat(source); err == nil || !found {
+			if name, path = ingest.FileName(source), source; len(sources) == 1 {
+				name = dataset.Load
+			}
+		}
+		files[name] = append(files[name], path)
+	}
+	return files
+}
+
+// meet is also true if either column is empty, which has a warning of its own.
+func meet(a, b []float64) bool {
+	for row := range a {
+		if !math.IsNaN(a[row] + b[row]) {
+			return true
+		}
+	}
+	return ingest.Values(a) == 0 || ingest.Values(b) == 0
+}

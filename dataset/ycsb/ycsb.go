@@ -1,0 +1,133 @@
+// Package ycsb makes a recording from the logs of YCSB, go-ycsb and cassandra-stress.
+//
+// Such logs hold passwords, so only numbers and line numbers leave this package: no table, report or error quotes a log.
+package ycsb
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/fault"
+)
+
+// Options fill in what the logs leave open. The zero value is usable.
+type Options struct {
+	// Nodes has one size for all runs, one for each file, or one for each run of a single file.
+	Nodes []int
+	// Target is each client's offered load, where its log shows none.
+	Target float64
+	// Step puts the rows on a grid. Without it they are the logs' own intervals, unless runs overlap.
+	Step time.Duration
+	// Zone is that of the logs' dates. It defaults to UTC.
+	Zone *time.Location
+	// Start is when the logs without dates began. It defaults to 2000-01-01.
+	Start time.Time
+	// Consecutive says that logs without dates and of one size did not run together.
+	Consecutive bool
+}
+
+var errNoStatus = errors.New("it has no status lines; run YCSB again with -s and keep its standard error, as in: ycsb run … -s > run.log 2>&1")
+
+// Import writes one recording of all the logs' runs. Runs that overlap in time are clients of one run, and are summed.
+func Import(ctx context.Context, out io.Writer, paths []string, options Options) (dataset.Report, error) {
+	if err := options.check(len(paths)); err != nil {
+		return dataset.Report{}, err
+	}
+	i := &importer{Options: options, origins: map[int][]int64{}}
+	for index, path := range paths {
+		if err := ingest.Read(ctx, path, func(r *bufio.Reader) error { return i.readLog(index, path, len(paths) == 1, r) }); err != nil {
+			return dataset.Report{}, err
+		}
+	}
+	if len(paths) == 1 && len(options.Nodes) > 1 && len(options.Nodes) != len(i.runs) {
+		return dataset.Report{}, fault.Input("--nodes gives %d sizes, but %s holds %s", len(options.Nodes), paths[0], ingest.Count(len(i.runs), "run"))
+	}
+	table, err := i.table()
+	if err != nil {
+		return dataset.Report{}, fault.Input("%w", err)
+	}
+	if len(options.Nodes) == 0 {
+		i.Note("there is no nodes column; give --nodes, or join a size history")
+	}
+	if table.Columns[dataset.Load] == nil {
+		i.Note("there is no load column, since the logs show no -target; give --target if the clients had one")
+	}
+	return i.WriteMetrics(out, table)
+}
+
+func (o Options) check(files int) error {
+	switch {
+	case len(o.Nodes) > 1 && files > 1 && len(o.Nodes) != files:
+		return fault.Input("--nodes gives %d sizes for %d files; give one for all, or one for each", len(o.Nodes), files)
+	case len(o.Nodes) > 0 && slices.Min(o.Nodes) < 1:
+		return fault.Input("--nodes must be 1 or more")
+	case !(o.Target >= 0) || math.IsInf(o.Target, 0):
+		return fault.Input("--target must be a number of operations per second")
+	case !o.Start.IsZero() && (o.Start.Year() < 1970 || o.Start.Year() > 2200):
+		return fault.Input("--start must lie from 1970 to 2200")
+	}
+	return ingest.CheckStep(o.Step)
+}
+
+type importer struct {
+	Options
+	ingest.Account
+	runs      []*run
+	intervals int
+	// For runs without dates: when each size's first, second and further runs start, and when the last of all ended.
+	origins    map[int][]int64
+	undatedEnd int64
+}
+
+// log is the state of reading one file.
+type log struct {
+	*importer
+	index, line   int
+	path          string
+	alone         bool
+	target        float64 // for the next run
+	started, kept int     // runs
+	end           int64   // of the last run kept
+	run           *run
+
+	status statusReader
+	goYCSB goReader
+	stress stressReader
+}
+
+func (i *importer) readLog(index int, path string, alone bool, content io.Reader) error {
+	l := &log{importer: i, index: index, path: path, alone: alone}
+	l.status.log, l.goYCSB.log, l.stress.log = l, l, l
+	others, before := 0, len(i.runs)
+	err := ingest.Lines(content, func(number int, line string) error {
+		l.line = number
+		for _, read := range [...]func(string) (bool, error){l.status.read, l.goYCSB.read, l.stress.read} {
+			if taken, err := read(line); taken || err != nil {
+				return err
+			}
+		}
+		others++
+		return nil
+	})
+	if err = cmp.Or(err, l.goYCSB.endReport(), l.endRun()); err != nil {
+		return err
+	}
+	if l.started == 0 {
+		return errNoStatus
+	}
+	if len(i.runs) == before {
+		return errors.New("its status lines show no operations: the run failed, or ended before its first report")
+	}
+	if others > 0 {
+		i.Note("passed over %s of %s: not status lines", ingest.Count(others, "line"), path)
+	}
+	return nil
+}
