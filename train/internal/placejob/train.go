@@ -89,7 +89,8 @@ func (c *course) validate(ctx context.Context, members []*placement.Policy, from
 	group.SetLimit(c.Threads)
 	for i, member := range members {
 		group.Go(func() error {
-			part := fmt.Sprint("validation-", i)
+			// Another device shards the members otherwise, and so learns them anew.
+			part := fmt.Sprintf("validation-%v-%d", c.Device, i)
 			found, err := c.saved.Load(part, &scores[i], nil)
 			if err == nil && !found {
 				if scores[i], err = c.validationScore(ctx, member, c.heldOut, from); err != nil {
