@@ -23,8 +23,6 @@ func (r Run) Checkpoints(settings any, hashes ...string) (*checkpoint.Folder, er
 		return nil, err
 	case r.Resume && folder.Found > 0:
 		r.Log.Say("resuming from the checkpoint in %s", r.Out)
-	case r.Resume:
-		r.Log.Say("no checkpoint in %s: starting afresh", r.Out)
 	case folder.Found > 0:
 		r.Log.Say("starting afresh without --resume: the checkpoint in %s is discarded", r.Out)
 	}
