@@ -185,7 +185,7 @@ func (p *process) awaitAnswer(route string, status int, texts ...string) {
 // steadyLoad answers any range query as Prometheus would of a load that has always been what it is now.
 type steadyLoad struct {
 	atomic.Int64 // negative for an empty result
-	config       string
+	url, config  string
 }
 
 func newSteadyLoad(t *testing.T, load int64) *steadyLoad {
@@ -200,6 +200,7 @@ func newSteadyLoad(t *testing.T, load int64) *steadyLoad {
 		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[%s]}]}}`, strings.Join(points, ","))
 	}))
 	t.Cleanup(server.Close)
+	s.url = server.URL
 	s.config = fmt.Sprintf("monitor: {step: 1s, prometheus: {url: %q, queries: {load: offered, throughput: served}}}\n", server.URL)
 	return s
 }

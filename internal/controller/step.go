@@ -70,6 +70,9 @@ func (c *controller) readMonitor(ctx context.Context, row time.Time) (in core.In
 	}
 	ask("floor_query", c.config.Limits.FloorQuery, &in.Floor)
 	ask("hold_query", c.config.Limits.HoldQuery, &in.Hold)
+	if c.policy != nil && c.prometheus != nil {
+		queries.Go(func() { in.Late = c.prometheus.Late(request, c.policy.Signal, row, c.stepLength()) })
+	}
 	rows, err := c.monitor.Rows(request, c.settings.Columns, row, row, c.stepLength())
 	queries.Wait()
 	in.Row = rows[0]

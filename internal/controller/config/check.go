@@ -28,7 +28,8 @@ var (
 	quoted    = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*`)
 	counter   = regexp.MustCompile(`(?:^|[^\w:])(\w+_total)(?:$|[^\w:])`)
 	makesRate = regexp.MustCompile(`\b(?:rate|irate|increase|delta|idelta|deriv)\s*\(|\boffset\b`)
-	orZero    = regexp.MustCompile(`(?i)\bor\s*(?:on\s*\(\s*\)\s*)?\(?\s*vector\s*\(\s*0(?:\.0*)?\s*\)`)
+	// orZero matches only at the end: within brackets it may rightly stand for one term, such as rejections that never happened.
+	orZero = regexp.MustCompile(`(?i)\bor\s*(?:on\s*\(\s*\)\s*)?vector\s*\(\s*0(?:\.0*)?\s*\)\s*$`)
 )
 
 func (c *Config) check() error {
@@ -108,7 +109,7 @@ func checkRate(query string) error {
 		return fmt.Errorf("takes the counter %s for a rate; write sum(rate(%[1]s[$__interval]))", name[1])
 	}
 	if found := orZero.FindString(query); found != "" {
-		return fmt.Errorf("has %q, which turns missing data into no load, and would shrink the service; leave that out", found)
+		return fmt.Errorf("ends in %q, which turns missing data into no load, and would shrink the service; leave that out", strings.TrimSpace(found))
 	}
 	return nil
 }

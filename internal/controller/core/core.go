@@ -71,6 +71,7 @@ const (
 type Input struct {
 	Now    time.Time
 	Row    Row
+	Late   bool     // the samples behind the row's load stop short of its end
 	Target *Reading // nil if it could not be read
 	// Floor and Hold are the results of those queries: 0 without one, NaN if it gave no number.
 	Floor, Hold float64

@@ -114,6 +114,8 @@ func holdShrink(s *situation, nodes int) Verdict {
 		return s.hold("hold_unknown", "the hold query gave no number, so nothing shrinks")
 	case !s.floorKnown():
 		return s.hold("floor_unknown", "the floor query gave no size, so nothing shrinks")
+	case s.Late:
+		return s.hold("late_samples", "the monitor's newest samples are late, which lowers a rate, so nothing shrinks")
 	case s.signal.unbroken <= settle:
 		return s.hold("after_gap", "readings can be too low after a gap, so nothing shrinks until %d in a row have come", settle+1)
 	case s.signal.halved():

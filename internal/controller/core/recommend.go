@@ -21,6 +21,9 @@ func (s *situation) recommend() Verdict {
 		// A real surge starts from a load that went up and down, so it is never held by this.
 		s.counter = s.signal.rising() && s.seen.Load > 2*s.policy.Spec.Covered.Max
 	}
+	if s.Late {
+		s.signal.unbroken = 0
+	}
 	switch {
 	case s.counter:
 		return verdict(s.nodes, "counter", "Holding: the %s is far above anything in training and has only risen, as a counter does; it must be a rate.", s.policy.Signal)

@@ -30,7 +30,7 @@ var start = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 var defaults = map[string]string{
 	"step": "5m", "actions": "-2,-1,0,1,2", "multiple_of": "1", "min": "2", "max": "20", "cooldown": "0", "window": "0", "job": "", "metric": "", "served": "",
 	"mode": "act", "floor": "2", "ceiling": "20", "respect": "20m", "stuck": "0s", "limit": "30s", "lookback": "0s",
-	"load": "400", "throughput": "empty", "read_share": "empty", "nodes": "empty", "floor_query": "0", "hold_query": "0", "pause": "off", "leading": "yes", "outcome": "applied",
+	"load": "400", "throughput": "empty", "read_share": "empty", "nodes": "empty", "floor_query": "0", "hold_query": "0", "pause": "off", "leading": "yes", "outcome": "applied", "late": "",
 	"wanted": "8", "ready": "8", "present": "8", "racks": "0", "resizing": "", "busy": "", "undated": "",
 }
 
@@ -171,7 +171,7 @@ func (s *scenario) step() []string {
 	s.row = s.row.Add(s.duration("step"))
 	r := s.core.Step(Input{
 		Now: s.now(), Row: s.rowAt(s.row), Target: s.reading(), Floor: s.number("floor_query"), Hold: s.number("hold_query"),
-		Pause: map[string]Switch{"off": Off, "annotation": Off, "on": On}[s.text("pause")], Leading: s.text("leading") == "yes",
+		Pause: map[string]Switch{"off": Off, "annotation": Off, "on": On}[s.text("pause")], Leading: s.text("leading") == "yes", Late: s.text("late") != "",
 	})
 	got := []string{strconv.Itoa(r.Done.Nodes), r.Done.Reason}
 	if r.Order != nil {

@@ -85,3 +85,26 @@ func (p *Prometheus) Lookback() (longest time.Duration) {
 	}
 	return longest
 }
+
+var rangeSelector = regexp.MustCompile(`((?:[A-Za-z_:][\w:]*)?\{(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^}"'])*\}|[A-Za-z_:][\w:]*)\s*\[\s*(\w+)\s*\]`)
+
+// Late reports whether the samples behind a column stop short of a row's end, as when scrapes fail or remote writes
+// lag. A rate then sinks step by step, and looks like a falling load long before it goes missing. It is safe beside Rows.
+func (p *Prometheus) Late(ctx context.Context, column string, at time.Time, step time.Duration) bool {
+	query := atStep(p.queries[column], step)
+	var timely []string
+	for _, match := range rangeSelector.FindAllStringSubmatch(query, -1) {
+		if length, err := model.ParseDuration(match[2]); err == nil {
+			// rate() reaches the end of its range from a sample that is up to 1.1 scrape intervals old,
+			// and an interval is at most (range − age) / (samples − 1).
+			timely = append(timely, fmt.Sprintf("((time() - max(timestamp(%s))) * (max(count_over_time(%[1]s[%s])) + 0.1) <= %f)",
+				match[1], match[2], 1.1*time.Duration(length).Seconds()))
+		}
+	}
+	// Of a query without ranges, or one that looks into the past, nothing can be told.
+	if len(timely) == 0 || strings.Contains(query, " offset ") {
+		return false
+	}
+	_, err := p.Number(ctx, strings.Join(timely, " or "), at, step)
+	return err != nil
+}

@@ -1,0 +1,60 @@
+//go:build integration
+
+package monitor
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/internal/testkit/servers"
+)
+
+func TestIntegrationPrometheusRows(t *testing.T) {
+	const step = 5 * time.Minute
+	start := time.Now().Add(-48 * time.Hour).Truncate(time.Hour)
+	row := func(n int) time.Time { return start.Add(time.Duration(n) * step) }
+	// Row n has a load of 100 n. Scrapes come every 15 s, and fail from three minutes before row 6 until row 9.
+	var samples strings.Builder
+	for scrape, count := 1, 0; scrape <= 120*20; scrape++ {
+		at := start.Add(time.Duration(scrape) * 15 * time.Second)
+		if count += 15 * 100 * ((scrape + 19) / 20); at.Before(row(6).Add(-3*time.Minute)) || at.After(row(9)) {
+			fmt.Fprintf(&samples, "requests_total{code=\"200\"} %d %d\n", count, at.Unix())
+		}
+	}
+	server := servers.StartPrometheus(t, "")
+	server.Backfill(samples.String())
+	var warnings []string
+	p := testkit.Must(NewPrometheus(&config.Prometheus{URL: server.URL, Queries: map[string]string{
+		"load":       `sum(rate(never_total[2m]) or rate(requests_total{code=~"2[0-9]{2}"}[$__interval]))`,
+		"throughput": "sum(requests_total)", "latency_ms": "0 / 0", "broken": "sum(",
+	}}, func(warning string) { warnings = append(warnings, warning) }))
+
+	rows, err := p.Rows(t.Context(), p.Columns(), row(2), row(10), step)
+	if err == nil || !strings.HasPrefix(err.Error(), "broken: ") || p.Lookback() != 2*time.Minute {
+		t.Errorf("got %v, and a look back of %v", err, p.Lookback())
+	}
+	for i, r := range rows {
+		n, load, late := i+2, r.Value("load"), p.Late(t.Context(), "load", r.Time, step)
+		switch {
+		case !math.IsNaN(r.Value("latency_ms")) || !r.Time.Equal(row(n)):
+			t.Errorf("row %d is %+v", n, r)
+		case n == 6 && (!late || load > 300), n > 6 && n <= 9 && !math.IsNaN(load):
+			t.Errorf("in the outage, row %d has a load of %v, and late is %v", n, load, late)
+		case (n < 6 || n > 9) && (late || math.Abs(load-100*float64(n)) > 1e-6):
+			t.Errorf("row %d has a load of %v, and late is %v", n, load, late)
+		}
+	}
+	if _, err := p.Rows(t.Context(), []string{"throughput"}, row(10), row(120), step); err != nil || len(warnings) != 1 || !strings.Contains(warnings[0], "throughput only ever rises") {
+		t.Errorf("a counter gave %v and the warnings %q", err, warnings)
+	}
+	for _, query := range []string{"absent_metric > 0", "0 / 0", "1 / 0", "sum("} {
+		if value, err := p.Number(t.Context(), query, row(2), step); err == nil || !math.IsNaN(value) {
+			t.Errorf("%s gave %v, %v", query, value, err)
+		}
+	}
+}
