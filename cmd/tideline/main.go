@@ -51,6 +51,7 @@ func main() {
 		placeCommand(),
 		inspectCommand(),
 		generateCommand(),
+		reproduceCommand(),
 	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets training save its state; a second one ends the program at once.

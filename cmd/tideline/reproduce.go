@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/train"
+)
+
+func reproduceCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "reproduce PAPER --out DIR",
+		Short:   "Run the experiments of a paper behind Tideline, and test its claims",
+		Example: "  tideline reproduce derp --out out/derp",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return fault.Input("say which paper to reproduce: derp or dues")
+		},
+	}
+	derp, options := paperCommand("derp", "DERP's three networks against tabular agents, on its two scenarios")
+	derp.Flags().BoolVar(&options.Long, "long", false, "also train for 500,000 steps, which takes hours")
+	dues, _ := paperCommand("dues", "DUES's two stages against their rivals, on trees of 6 to 9 levels")
+	command.AddCommand(derp, dues)
+	return command
+}
+
+func paperCommand(paper, short string) (*cobra.Command, *train.Reproduction) {
+	options := &train.Reproduction{Paper: paper}
+	command := &cobra.Command{
+		Use:     paper + " --out DIR",
+		Short:   short,
+		Example: fmt.Sprintf("  tideline reproduce %s --out out/%[1]s", paper),
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Log = command.ErrOrStderr()
+			result, err := train.Reproduce(command.Context(), *options)
+			if err != nil {
+				return advise(err, false)
+			}
+			_, err = fmt.Fprint(command.OutOrStdout(), result.Summary)
+			return err
+		},
+	}
+	requiredString(command, &options.Out, "out", "the `DIR` for results.json and report.html")
+	command.Flags().BoolVar(&options.Quick, "quick", false, "run a form that takes seconds and tests no claim")
+	command.Flags().StringVar(&options.From, "from", "", "train nothing, and draw the table and page from this `FILE` of earlier results")
+	command.Flags().IntVar(&options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
+	return command, options
+}
