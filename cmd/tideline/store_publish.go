@@ -94,7 +94,7 @@ func readTrainRun(folder string) (candidate store.Candidate, file *policy.File, 
 	switch err := json.Unmarshal(candidate.Files["scorecard.json"], &card); {
 	case err != nil:
 		return candidate, nil, fault.Input("%s: scorecard.json: %w", folder, err)
-	case card.Policy.Checksum != file.Checksum:
+	case card.Policy.Checksum != file.Checksum && card.Policy.Checksum != unsignedChecksum(file):
 		return candidate, nil, fault.Input("%s: scorecard.json is that of another policy", folder)
 	case time.Until(card.Test.To) > 24*time.Hour:
 		// Every night until then would be out of order.
@@ -102,6 +102,15 @@ func readTrainRun(folder string) (candidate store.Candidate, file *policy.File, 
 	}
 	candidate.DataUntil = card.Test.To
 	return candidate, file, nil
+}
+
+// unsignedChecksum is what a scorecard knows a policy by, if that was signed afterwards.
+func unsignedChecksum(file *policy.File) string {
+	data, _ := export.Encode(file) // without data, Parse fails
+	if unsigned, err := policy.Parse(data); err == nil {
+		return unsigned.Checksum
+	}
+	return file.Checksum
 }
 
 func storeKeygenCommand() *cobra.Command {
