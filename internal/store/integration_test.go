@@ -5,10 +5,12 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tideline/tideline/internal/fault"
@@ -63,5 +65,36 @@ func testDownload(t *testing.T, s3 *servers.Seaweed) {
 	check("t", "nodes=3 of the same length.")
 	if _, err := Download(ctx, s3.Address("t/node"), folder); !fault.IsInput(err) {
 		t.Errorf("half a name gave %v", err)
+	}
+}
+
+func TestIntegrationTheDiskFillsAtEachPageOfAPublish(t *testing.T) {
+	const page = 4096
+	disk, unbroken := servers.MountDisk(t, 1), t.TempDir()
+	nights(shelfAt(unbroken), 3)
+	root := filepath.Join(disk.Path, "store")
+	shelf := shelfAt(root)
+	for free := int64(0); ; free += page {
+		testkit.Check(os.RemoveAll(root))
+		before := nights(shelf, 2)[2]
+		disk.Fill(free)
+		_, err := shelf.Publish(ctx, candidate(3, 3, before))
+		if checkWhole(t, shelf); err != nil && (!errors.Is(err, syscall.ENOSPC) || testkit.Must(shelf.Current(ctx)) != before) {
+			t.Fatalf("with %d bytes free: %v", free, err)
+		}
+		disk.Free()
+		testkit.Must(shelf.Publish(ctx, candidate(3, 3, before)))
+		if !maps.Equal(testkit.Snapshot(root), testkit.Snapshot(unbroken)) {
+			t.Fatalf("after a try with %d bytes free, the store is %v", free, testkit.Snapshot(root))
+		}
+		if err == nil && free > 0 {
+			break
+		}
+	}
+	testkit.Check(shelf.SaveNight(ctx, []byte("kept")))
+	disk.Fill(0)
+	wantError(t, shelf.SaveNight(ctx, []byte("lost")), syscall.ENOSPC)
+	if gone, err := shelf.Prune(ctx, 1, false); len(gone) != 2 || len(checkWhole(t, shelf)) != 1 || string(testkit.Must(shelf.LastNight(ctx))) != "kept" {
+		t.Errorf("on a full disk, pruned %v: %v", gone, err)
 	}
 }

@@ -1,0 +1,87 @@
+# Takes the place of ../cronjob.yaml. A GPU pays only for a large population, so one pod trains the whole fleet.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: tideline-nightly
+spec:
+  schedule: "17 2 * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600
+  failedJobsHistoryLimit: 3
+  jobTemplate:
+    spec:
+      completionMode: Indexed
+      completions: 1 # the same as --shards
+      parallelism: 1
+      backoffLimitPerIndex: 3
+      activeDeadlineSeconds: 43200 # a stuck night must not keep the next from starting
+      podFailurePolicy:
+        rules:
+          # An eviction is not the job's fault, and uses up no retry.
+          - action: Ignore
+            onPodConditions: [{type: DisruptionTarget, status: "True"}]
+          # Bad input (2) and the gate's refusal (3) would only happen again. The other shards go on.
+          - action: FailIndex
+            onExitCodes: {containerName: nightly, operator: In, values: [2, 3]}
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: tideline-nightly
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          terminationGracePeriodSeconds: 60 # to save a checkpoint
+          nodeSelector:
+            kubernetes.io/arch: amd64
+          tolerations:
+            - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            fsGroup: 65532
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: nightly
+              image: tideline-cuda:latest
+              command: [tideline, nightly, /etc/tideline/fleet.yaml]
+              args:
+                - --store=$(STORE)
+                - --sign-key=$(SIGN_KEY)
+                - --out=/var/lib/tideline/night
+                - --textfile=/var/lib/tideline/metrics/tideline.prom
+                - --shards=1
+                - --threads=8
+                - --device=cuda
+              env:
+                - name: STORE
+                  valueFrom: {configMapKeyRef: {name: tideline-nightly, key: store}}
+                - name: SIGN_KEY
+                  valueFrom: {configMapKeyRef: {name: tideline-nightly, key: sign-key}}
+              envFrom:
+                - secretRef: {name: tideline-s3, optional: true}
+              resources:
+                requests: {cpu: "8", memory: 16Gi}
+                limits: {memory: 32Gi, nvidia.com/gpu: 1}
+              terminationMessagePolicy: FallbackToLogsOnError
+              securityContext:
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: settings, mountPath: /etc/tideline, readOnly: true}
+                - {name: key, mountPath: /etc/tideline-key, readOnly: true}
+                - {name: data, mountPath: /var/lib/tideline}
+                - {name: scratch, mountPath: /tmp}
+          volumes:
+            - name: settings
+              configMap: {name: tideline-nightly}
+            - name: key
+              secret: {secretName: tideline-key, optional: true, defaultMode: 288} # 0440
+            - name: data
+              persistentVolumeClaim: {claimName: tideline}
+            - name: scratch
+              emptyDir: {}
