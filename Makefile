@@ -7,25 +7,33 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build wrapper pure-go demo test test-integration test-portable test-install lint fuzz bench datasets install dist clean
+.PHONY: build trainer controller wrapper pure-go demo demo-live test test-integration test-portable test-install lint fuzz bench datasets install dist clean
 
 # Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
 export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
 
+build: trainer controller
+
+controller:
+	CGO_ENABLED=0 go build -ldflags '$(STAMP) -s' -o bin/ ./cmd/tideline-controller
+
 # On a new machine, libtorch and its wrapper keep one core busy for minutes; the other compiles the rest.
-build:
+trainer:
 	@CGO_ENABLED=0 go build -o /dev/null ./internal/cmd/libtorch
 	@$(MAKE) --no-print-directory -j2 wrapper pure-go
-	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
+	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/tideline
 
 wrapper:
 	@$(TORCH) go build github.com/sugarme/gotch/libtch
 
 pure-go:
-	@go build ./dataset/... ./internal/... github.com/spf13/cobra
+	@go build ./dataset/... ./export ./internal/store ./internal/report ./internal/textfile ./internal/inspect github.com/spf13/cobra
 
-demo: build
+demo: trainer
 	bin/tideline train configs/demo.yaml --out out/demo
+
+demo-live: build
+	scripts/with-servers go run ./internal/cmd/demolive
 
 test:
 	$(TORCH) go test -timeout 30m ./...
@@ -47,7 +55,7 @@ test-install: dist
 	scripts/test-install dist/$(DIST).tar.gz
 
 lint:
-	$(TORCH) go vet ./...
+	$(TORCH) go vet -tags netgo,osusergo,integration ./...
 	$(TORCH) golangci-lint run --allow-parallel-runners ./...
 	cd runtime && go vet ./... && golangci-lint run --allow-parallel-runners ./...
 
@@ -57,13 +65,14 @@ fuzz:
 bench: build
 	bench/run.sh $(ONLY)
 
-datasets: build
+datasets: trainer
 	cd datasets && ./generate.sh ../bin/tideline
 
 # The installed program finds its own copy of libtorch, and needs neither the checkout nor the cache.
 install: build
 	$(TORCH) go run ./internal/cmd/libtorch bundle bin/tideline "$(DESTDIR)$(PREFIX)/lib/tideline"
-	$(TORCH) go build -ldflags '$(STAMP) -s -r $$ORIGIN/../lib/tideline' -o "$(DESTDIR)$(PREFIX)/bin/" ./cmd/...
+	$(TORCH) go build -ldflags '$(STAMP) -s -r $$ORIGIN/../lib/tideline' -o "$(DESTDIR)$(PREFIX)/bin/" ./cmd/tideline
+	cp bin/tideline-controller "$(DESTDIR)$(PREFIX)/bin/"
 	mkdir -p "$(DESTDIR)$(PREFIX)/share/tideline"
 	cp -R LICENSE README.md configs datasets docs "$(DESTDIR)$(PREFIX)/share/tideline/"
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/train/internal/task"
 	"github.com/tideline/tideline/train/internal/torch"
@@ -38,12 +39,12 @@ type Result struct {
 // Run trains a policy, and writes it with its scorecard. If ctx ends first, it saves a checkpoint
 // in the output folder and returns the context's error.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	return options.train(func(run task.Run, kind jobKind) (*task.Result, error) { return kind.train(ctx, run) })
+	return options.train(ctx, func(run task.Run, kind jobKind) (*task.Result, error) { return kind.train(ctx, run) })
 }
 
 // Evaluate scores the policy file at path on a job's test window.
 func Evaluate(ctx context.Context, path string, options Options) (*Result, error) {
-	return options.run(func(run task.Run, kind jobKind) (*task.Result, error) {
+	return options.run(ctx, func(run task.Run, kind jobKind) (*task.Result, error) {
 		file, err := policy.Load(path)
 		if err != nil {
 			return nil, fault.Input("%w", err)
@@ -63,7 +64,7 @@ func Sweep(ctx context.Context, factors []float64, options Options) (*Result, er
 	if len(factors) == 0 || len(factors) > maxFactors || !(factors[0] >= 1e-6) || factors[len(factors)-1] > 1e6 {
 		return nil, fault.Input("a sweep takes 1 to %d multiples of the price, each from 1e-6 to 1e6", maxFactors)
 	}
-	return options.train(func(run task.Run, kind jobKind) (*task.Result, error) {
+	return options.train(ctx, func(run task.Run, kind jobKind) (*task.Result, error) {
 		if kind.sweep == nil {
 			return nil, run.Document.Errorf("only a scaling job has prices to sweep, and only with a simulator")
 		}
@@ -72,8 +73,8 @@ func Sweep(ctx context.Context, factors []float64, options Options) (*Result, er
 }
 
 // train is run for work that needs a device and keeps checkpoints, which go once its results are written.
-func (o Options) train(work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
-	result, err := o.run(func(run task.Run, kind jobKind) (_ *task.Result, err error) {
+func (o Options) train(ctx context.Context, work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
+	result, err := o.run(ctx, func(run task.Run, kind jobKind) (_ *task.Result, err error) {
 		if run.Device, err = o.device(run.Log); err != nil {
 			return nil, err
 		}
@@ -86,7 +87,7 @@ func (o Options) train(work func(run task.Run, kind jobKind) (*task.Result, erro
 	return result, checkpoint.Clear(o.Out)
 }
 
-func (o Options) run(work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
+func (o Options) run(ctx context.Context, work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
 	if o.Out == "" || o.Threads < 0 {
 		return nil, fault.Input("give a folder for the results, and a number of threads that is not negative")
 	}
@@ -99,6 +100,11 @@ func (o Options) run(work func(run task.Run, kind jobKind) (*task.Result, error)
 		return nil, err
 	}
 	if err := output.Check(o.Out); err != nil {
+		return nil, err
+	}
+	var tables store.Tables
+	defer tables.Close()
+	if err := document.Fetch(ctx, tables.Local); err != nil {
 		return nil, err
 	}
 	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(o.Log)}, kind)

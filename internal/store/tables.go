@@ -1,20 +1,36 @@
 package store
 
-import "context"
+import (
+	"context"
+	"os"
+)
 
-// Tables keeps local copies of the remote traces that jobs name, each fetched once.
+// Tables keeps temporary copies of the traces that jobs name. The zero value is ready, and touches no disk until it must.
 type Tables struct {
 	folder string
 	copies map[string]string
 }
 
-// NewTables returns a set of copies under folder, which is the caller's to remove.
-func NewTables(folder string) *Tables { return &Tables{folder, map[string]string{}} }
+// Folder returns where the copies are, which has room for the caller's own.
+func (t *Tables) Folder() (_ string, err error) {
+	if t.folder == "" {
+		t.copies = map[string]string{}
+		t.folder, err = os.MkdirTemp("", "tideline-tables-")
+	}
+	return t.folder, err
+}
 
-// Local returns the copy of a remote path, or "" for one that is local already.
+// Local returns the copy of a remote path, fetched once, or "" for a path that is local already.
 func (t *Tables) Local(ctx context.Context, path string) (local string, err error) {
-	if IsRemote(path) && t.copies[path] == "" {
-		t.copies[path], err = Download(ctx, path, t.folder)
+	if !IsRemote(path) || t.copies[path] != "" {
+		return t.copies[path], nil
+	}
+	folder, err := t.Folder()
+	if err == nil {
+		t.copies[path], err = Download(ctx, path, folder)
 	}
 	return t.copies[path], err
 }
+
+// Close removes the copies.
+func (t *Tables) Close() { _ = os.RemoveAll(t.folder) }

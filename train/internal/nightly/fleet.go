@@ -23,18 +23,18 @@ type fleet struct {
 }
 
 // enrol reads the job or fleet, and puts this shard's tables where they can be read.
-func (c Config) enrol(ctx context.Context, scratch string) (*fleet, error) {
+func (c Config) enrol(ctx context.Context, tables *store.Tables) (*fleet, error) {
 	document, err := job.Load(c.Job, nil)
 	if err != nil {
 		return nil, err
 	}
-	f, tables := &fleet{single: !document.IsFleet()}, store.NewTables(scratch)
+	f := &fleet{single: !document.IsFleet()}
 	var jobs []*job.Document
 	if f.single {
 		document, err = job.Load(c.Job, c.Set)
 		jobs = c.share([]*job.Document{document})
 	} else {
-		jobs, err = c.fleetJobs(ctx, tables, scratch)
+		jobs, err = c.fleetJobs(ctx, tables)
 	}
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (c Config) share(jobs []*job.Document) (own []*job.Document) {
 	return own
 }
 
-func (c Config) fleetJobs(ctx context.Context, tables *store.Tables, scratch string) ([]*job.Document, error) {
+func (c Config) fleetJobs(ctx context.Context, tables *store.Tables) ([]*job.Document, error) {
 	file, err := job.LoadFleet(c.Job, c.Set)
 	if err != nil {
 		return nil, err
@@ -94,6 +94,10 @@ func (c Config) fleetJobs(ctx context.Context, tables *store.Tables, scratch str
 		progress.New(c.Log).Warn("%d rows of %s have no %s, and are left out", nameless, path, file.SplitBy)
 	}
 	jobs, err := file.Jobs(names)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := tables.Folder()
 	if err != nil {
 		return nil, err
 	}

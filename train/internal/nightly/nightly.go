@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -37,12 +36,9 @@ type Config struct {
 
 // Run returns the summary for the terminal. The error is that of the worst outcome among the services; with ErrHeld there is a summary too.
 func Run(ctx context.Context, config Config) (summary string, err error) {
-	scratch, err := os.MkdirTemp("", "tideline-tables-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	fleet, err := config.enrol(ctx, scratch)
+	var tables store.Tables
+	defer tables.Close()
+	fleet, err := config.enrol(ctx, &tables)
 	if err != nil {
 		return "", err
 	}
