@@ -25,8 +25,10 @@ import (
 
 // site is a folder with a configuration, a store, and a cluster that two scripts keep in a file.
 type site struct {
-	t      *testing.T
-	folder string
+	t       testing.TB
+	folder  string
+	store   string
+	program string
 }
 
 const (
@@ -40,8 +42,9 @@ echo "{\"wanted\": $1, \"ready\": $1}" > size.new && mv size.new size.json
 `
 )
 
-func newSite(t *testing.T, config string) *site {
-	s := &site{t, t.TempDir()}
+func newSite(t testing.TB, config string) *site {
+	s := &site{t: t, folder: t.TempDir(), program: "tideline-controller"}
+	s.store = s.path("store")
 	s.write("controller.yaml", "service: orders\nstate: state\nlisten: 127.0.0.1:0\npolicy: {store: store, poll: 200ms}\n"+
 		"recordings: {path: recordings, flush: 0s}\n"+config)
 	s.write("resize", resizeScript)
@@ -68,7 +71,7 @@ func (s *site) awaitSize(nodes int) {
 }
 
 func (s *site) publish(file []byte) (version string) {
-	shelf := testkit.Must(testkit.Must(store.Open(s.t.Context(), s.path("store"))).Service("orders"))
+	shelf := testkit.Must(testkit.Must(store.Open(s.t.Context(), s.store)).Service("orders"))
 	after, _ := shelf.Current(s.t.Context())
 	candidate := store.Candidate{Files: map[string][]byte{store.PolicyFile: file}, DataUntil: time.Now(), After: after}
 	return testkit.Must(shelf.Publish(s.t.Context(), candidate)).Version
@@ -80,7 +83,7 @@ func (s *site) publishRule() (version string) {
 
 // process is a real controller, so that it can be killed.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	command *exec.Cmd
 	log     string
 	address string
@@ -91,7 +94,7 @@ func (s *site) start(overrides ...string) *process {
 	s.t.Helper()
 	log := testkit.Must(os.CreateTemp(s.folder, "log"))
 	defer log.Close()
-	p := &process{t: s.t, command: exec.Command("tideline-controller", s.path("controller.yaml")), log: log.Name()}
+	p := &process{t: s.t, command: exec.Command(s.program, s.path("controller.yaml")), log: log.Name()}
 	for _, override := range overrides {
 		p.command.Args = append(p.command.Args, "--set", override)
 	}

@@ -99,6 +99,8 @@ func (c *controller) use(p *core.Policy) {
 	if history != nil && history.Step != p.Spec.Step && c.config.Monitor.Ganglia == nil {
 		history = nil
 	}
+	// The first step may read weeks of rows. Saving right after it keeps them, and gives back the memory.
+	c.historySaved = time.Time{}
 	if err = cmp.Or(err, c.core.Use(p, history)); err != nil {
 		c.log.Warn(fmt.Sprintf("The saved history is of no use, so it starts afresh: %v.", err), "event", "history_lost")
 	}
@@ -108,7 +110,6 @@ func (c *controller) use(p *core.Policy) {
 	for _, warning := range warnings {
 		c.log.Warn(warning, "event", "limits_differ")
 	}
-	debug.FreeOSMemory()
 }
 
 // look follows the target between steps.
@@ -175,7 +176,8 @@ func (c *controller) keepHouse(atOnce bool) {
 		c.flushed = time.Now()
 		c.problems.report("recordings", c.recorder.Flush(now()))
 	}
-	if c.policy != nil && (atOnce || time.Since(c.historySaved) >= historyEvery) {
+	// An empty one would replace a good one, as after a new step with the monitor down.
+	if !c.core.Until().IsZero() && (atOnce || time.Since(c.historySaved) >= historyEvery) {
 		c.historySaved = time.Now()
 		c.problems.report("history", c.saveHistory())
 		debug.FreeOSMemory()

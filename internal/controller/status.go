@@ -26,10 +26,9 @@ type status struct {
 	Shadow   *core.Comparison  `json:"shadow,omitempty"`
 	Problems map[string]string `json:"problems,omitempty"`
 
-	at      time.Time
-	step    time.Duration
-	memory  string // as it is stored
-	counter bool
+	at     time.Time
+	step   time.Duration
+	memory string // as it is stored
 }
 
 type policyStatus struct {
@@ -109,7 +108,7 @@ func (c *controller) report(in core.Input, r core.Result) {
 	}
 	c.log.Info(r.Done.Message, fields...)
 	c.counters.decisions.WithLabelValues(r.Done.Reason).Inc()
-	c.status.Decision, c.status.counter = decision, r.Counter
+	c.status.Decision = decision
 }
 
 // problems keeps what each source last said, and logs a lasting error once a minute. It is safe for several goroutines.

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +23,7 @@ import (
 func (c *controller) step(ctx context.Context, row time.Time) {
 	in := c.readMonitor(ctx, row)
 	c.followLease()
+	var recalled []core.Row
 	if c.policy != nil && c.policy.Usable(in.Row) && row.Sub(c.core.Until()) > c.stepLength() {
 		// Recalled rows are taken to have the present size.
 		if !c.core.Memory().Seen {
@@ -31,7 +31,7 @@ func (c *controller) step(ctx context.Context, row time.Time) {
 				c.core.Look(now(), *reading)
 			}
 		}
-		c.recall(ctx, row)
+		recalled = c.recall(ctx, row)
 	}
 	in.Target, in.Pause = c.readTarget(ctx, in.Row), c.readPause()
 	if ctx.Err() != nil {
@@ -49,6 +49,12 @@ func (c *controller) step(ctx context.Context, row time.Time) {
 	if result.Order != nil {
 		c.publish()
 		c.send(ctx, *result.Order)
+	}
+	// Only gaps in the recordings are filled. What came before them is the importer's to fetch.
+	for _, r := range recalled {
+		if !c.recorded.IsZero() && r.Time.After(c.recorded) && !result.Counter {
+			c.addRow(r.Time, r.Values)
+		}
 	}
 	c.record(in, result)
 }
@@ -95,10 +101,10 @@ func (c *controller) lacking(row core.Row) error {
 	return errors.New("the result is empty or NaN for " + strings.Join(needed, ", "))
 }
 
-// recall fills the history, at start or after an outage, with the rows before one.
-func (c *controller) recall(ctx context.Context, row time.Time) {
+// recall fills the history, at start or after an outage, with the rows before one, and returns them.
+func (c *controller) recall(ctx context.Context, row time.Time) []core.Row {
 	// A server that cannot give weeks in time may still give the last hours.
-	const attempts, shortenBy, many = 3, 16, 1000
+	const attempts, shortenBy = 3, 16
 	step := c.stepLength()
 	missed := min(int64(c.policy.HistorySteps()), int64(row.Sub(c.core.Until())/step)-1)
 	for attempt := 1; attempt <= attempts && missed > 0 && ctx.Err() == nil; attempt, missed = attempt+1, missed/shortenBy {
@@ -109,22 +115,13 @@ func (c *controller) recall(ctx context.Context, row time.Time) {
 			c.log.Warn("The history could not be filled: "+err.Error()+".", "event", "history_unfilled", "rows", missed)
 			continue
 		}
-		rows = slices.DeleteFunc(rows, func(r core.Row) bool { return !c.policy.Usable(r) })
-		c.core.Recall(rows)
-		// Only gaps in the recordings are filled. What came before them is the importer's to fetch.
-		for _, r := range rows {
-			if !c.recorded.IsZero() && r.Time.After(c.recorded) && !c.status.counter {
-				c.addRow(r.Time, r.Values)
-			}
-		}
-		if len(rows) > 0 {
+		if rows = slices.DeleteFunc(rows, func(r core.Row) bool { return !c.policy.Usable(r) }); len(rows) > 0 {
+			c.core.Recall(rows)
 			c.log.Info("Filled the history from the monitor.", "event", "history_filled", "rows", len(rows))
 		}
-		if missed > many {
-			debug.FreeOSMemory()
-		}
-		return
+		return rows
 	}
+	return nil
 }
 
 // readTarget returns nil if the size cannot be had.

@@ -1,0 +1,61 @@
+package controller
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/testkit"
+)
+
+// reopen starts up on a copy of the state that version 1 left in mid-order, with no store.
+func reopen(t *testing.T, overrides ...string) *controller {
+	path := testkit.WriteFile(t, "controller.yaml", []byte(`
+service: orders
+mode: act
+state: state
+policy: {store: store}
+monitor: {prometheus: {url: "http://127.0.0.1:1", queries: {load: offered}}}
+target: {command: {status: ["true"], resize: ["true"]}, timeout: 30s}
+limits: {floor: 2, ceiling: 20}`))
+	testkit.Check(os.CopyFS(filepath.Join(filepath.Dir(path), "state"), os.DirFS("testdata/v1")))
+	c := testkit.Must(assemble(t.Context(), testkit.Must(config.Load(path, overrides)), slog.New(slog.DiscardHandler)))
+	t.Cleanup(testkit.Must(c.openState()))
+	return c
+}
+
+func TestVersion1OfTheStateIsTakenUp(t *testing.T) {
+	c := reopen(t)
+	c.use(testkit.Must(c.follower.lastGood()))
+	row := time.Date(2026, time.March, 2, 0, 35, 0, 0, time.UTC)
+	// A shrink is allowed only with the saved history, which shows that there was no gap.
+	order := c.core.Step(core.Input{
+		Now: row, Row: core.Row{Time: row, Values: map[string]float64{"load": 300}}, Target: &core.Reading{Wanted: 8, Ready: 8, Present: 8}, Pause: core.Off, Leading: true,
+	}).Order
+	if c.policy.Version != "20260301T000000Z-0123456789ab" || order == nil || order.Key != "orders-20260302T003000Z-8-6" {
+		t.Errorf("the policy %s gave the order %+v", c.policy.Version, order)
+	}
+}
+
+func TestStateThatNoLongerFitsIsLeft(t *testing.T) {
+	if memory := reopen(t, `target.command.status=["false"]`).core.Memory(); memory.Seen {
+		t.Errorf("another target got the memory %+v", memory)
+	}
+	for _, override := range [][]string{{"service=search"}, {"monitor.prometheus.queries=", "monitor.ganglia.address=127.0.0.1:1"}} {
+		if p, err := reopen(t, override...).follower.lastGood(); p != nil || err == nil {
+			t.Errorf("with %s the kept policy was used", override)
+		}
+	}
+}
+
+func TestADamagedHistoryIsOnlyLost(t *testing.T) {
+	c := reopen(t)
+	testkit.Check(os.WriteFile(c.statePath(historyFile), []byte(`{"format": "tideline-controller-history", "vers`), 0o644))
+	if c.use(testkit.Must(c.follower.lastGood())); c.policy == nil || !c.core.Until().IsZero() {
+		t.Errorf("the policy is %v, with a history until %v", c.policy, c.core.Until())
+	}
+}
