@@ -35,7 +35,7 @@ const (
 // openBuckets has a size for each of 2019's buckets without an upper end.
 var openBuckets = map[string]float64{">24": 30, ">64": 70}
 
-var errNotVMTable = errors.New("a vmtable has 11 fields between commas: vm, subscription, deployment, created, deleted, three CPU readings, category, cores, memory")
+var errNotVMTable = errors.New("a vmtable has 11 fields: vm, subscription, deployment, created, deleted, three CPU readings, category, cores, memory")
 
 type vmtable struct {
 	*importer
@@ -56,15 +56,10 @@ func (p pendingVM) where() string { return fmt.Sprintf("%s line %d", p.path, p.l
 func (t *vmtable) read(path string, content io.Reader) error {
 	rows, others := 0, 0
 	err := ingest.Lines(content, func(number int, line string) error {
-		if strings.Trim(line, ", \t") == "" {
+		if strings.Trim(line, ",; \t") == "" {
 			return nil
 		}
-		// No field of this format holds a comma or a quote, but a spreadsheet may have put quotes around them.
-		fields := strings.Split(strings.ReplaceAll(line, `"`, ""), ",")
-		for i := range fields {
-			fields[i] = strings.TrimSpace(fields[i])
-		}
-		vm := pendingVM{path: path, line: number}
+		fields, vm := split(line), pendingVM{path: path, line: number}
 		whole := len(fields) >= fieldCount && strings.Join(fields[fieldCount:], "") == ""
 		switch {
 		case whole && (rows > 0 || !math.IsNaN(parse(fields[createdField]))):
@@ -85,6 +80,19 @@ func (t *vmtable) read(path string, content io.Reader) error {
 	}
 	t.Note("read %s from %s, a vmtable", ingest.Count(rows, "row"), path)
 	return err
+}
+
+// split allows for a spreadsheet's quotes and separators, none of which a field of this format holds.
+func split(line string) []string {
+	separator := ","
+	if at := strings.IndexAny(line, ",;\t"); at >= 0 {
+		separator = line[at : at+1]
+	}
+	fields := strings.Split(strings.ReplaceAll(line, `"`, ""), separator)
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	return fields
 }
 
 func (t *vmtable) row(vm pendingVM, fields []string) error {

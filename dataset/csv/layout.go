@@ -112,7 +112,7 @@ func (f *file) findHeader(first []record) int {
 			continue
 		}
 		title := filled(r.cells) < min(filled(model), 2) || strings.HasPrefix(r.cells[0], "#") && len(r.cells) != len(model)
-		if title && known == 0 {
+		if (title || best >= 0 && best == i-1 && areUnits(r.cells)) && known == 0 {
 			continue
 		}
 		if score := knownScore*min(known, 2) + min(filled(r.cells), knownScore-1); score > most || score == most && known == 0 && !slices.Equal(r.cells, first[best].cells) {
@@ -120,6 +120,13 @@ func (f *file) findHeader(first []record) int {
 		}
 	}
 	return best
+}
+
+// areUnits matches a row such as "-,[ms],req/s".
+func areUnits(cells []string) bool {
+	return mostly(cells, func(cell string) bool {
+		return len(cell) <= 2 || cell == "UTC" || cell[0] == '(' || cell[0] == '[' || strings.HasSuffix(cell, "/s")
+	})
 }
 
 // sameShape reports whether two rows have numbers or dates in the same cells.
