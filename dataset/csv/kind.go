@@ -32,7 +32,7 @@ func (f *file) guessKind(fields []column, times []int64) (string, error) {
 				return "", fmt.Errorf("%s holds values such as %.40q, which are not plain numbers; export them unformatted, or give --kind requests if each row is one", f.label(c), cells[0])
 			}
 		}
-		if even && !dense && len(times) > 2 {
+		if even && !dense && len(times) > 2 && f.width > 1 {
 			f.Warn("%s has no numbers, so each row counts as one request, though they come evenly", f.path)
 		}
 		return requestsKind, nil

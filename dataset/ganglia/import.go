@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tideline/tideline/dataset"
@@ -37,7 +38,7 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 	case i.live == 0 && i.dead == 0 && options.Hosts != "":
 		return dataset.Report{}, fault.Input("no host's name matches --hosts %q", options.Hosts)
 	}
-	i.Note("read %s from %s, with %.4g live hosts on average", ingest.Count(i.dumps, "dump"), ingest.Count(len(paths), "file"), i.live/float64(i.dumps))
+	i.Note("read %s from %s; the mean number of live hosts is %.4g", ingest.Count(i.dumps, "dump"), ingest.Count(len(paths), "file"), i.live/float64(i.dumps))
 	if i.dead > 0 {
 		i.Note("dropped %s: the host was dead", ingest.Count(i.dead, "host report"))
 	}
@@ -45,10 +46,8 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 		i.Note("dropped %s: the name does not match --hosts", ingest.Count(i.other, "host report"))
 	}
 	table := ingest.Table(i.steps)
-	for _, name := range slices.Concat(derpMetrics, options.Metrics) {
-		if table.Columns[name] == nil {
-			i.Warn("no live host reports %s as a number", name)
-		}
+	if absent := slices.DeleteFunc(slices.Concat(derpMetrics, options.Metrics), func(name string) bool { return table.Columns[name] != nil }); len(absent) > 0 {
+		i.Warn("no live host gives a number for %s", strings.Join(absent, ", "))
 	}
 	return i.WriteMetrics(out, table)
 }
@@ -85,7 +84,7 @@ func (i *importer) read(path string, r io.Reader) error {
 			i.steps.Add(ingest.GridColumn(i.steps, name), value)
 		}
 		if snapshot.unreadable != "" {
-			i.Drop(ingest.Reason{What: "dump's value", Why: "not a number", Loss: true}, func() string {
+			i.Drop(ingest.Reason{What: "reading", Why: "not a number", Loss: true}, func() string {
 				return fmt.Sprintf("%s, %s: %s", path, ingest.Stamp(snapshot.Time), snapshot.unreadable)
 			})
 		}

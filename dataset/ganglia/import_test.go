@@ -48,7 +48,7 @@ func TestAppendedDumps(t *testing.T) {
 
 func TestGmetad(t *testing.T) {
 	importtest.Run(t, bound(t, Options{}), gmetad).Refused(`"web", "db"; choose one with --cluster`)
-	importtest.Run(t, bound(t, Options{Cluster: "db"}), gmetad).Holds("nodes cpu_idle | 4 25").Says("warning: no live host reports mem_free")
+	importtest.Run(t, bound(t, Options{Cluster: "db"}), gmetad).Holds("nodes cpu_idle | 4 25").Says("warning: no live host gives a number for bytes_in, bytes_out, disk_free")
 }
 
 func TestRefusals(t *testing.T) {

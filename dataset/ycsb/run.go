@@ -164,7 +164,7 @@ func (r *run) period() time.Duration {
 	if len(r.lengths) == 0 {
 		return 0
 	}
-	return time.Duration(slices.Sorted(slices.Values(r.lengths))[len(r.lengths)/2])
+	return time.Duration(slices.Sorted(slices.Values(r.lengths))[(len(r.lengths)-1)/2])
 }
 
 // weigh gives the reads and writes of status lines without counts the mixture that the run's summary shows.

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-import pyarrow as pa  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import pyarrow.parquet as pq  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 
 def describe(name: str, column: pa.ChunkedArray) -> dict[str, object]:
