@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -64,8 +65,11 @@ var templates = sync.OnceValue(func() *template.Template {
 		"anchor":     func(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) },
 		"hundredths": func(share float64) string { return fmt.Sprintf("%.1f", 100*share) },
 		"short":      func(value float64) string { return fmt.Sprintf("%.4g", math.Round(100*value)/100) },
-		"outcome":    describeOutcome,
-		"count":      count, "minute": minute, "percent": Percent, "signed": signed, "span": span,
+		"checks": func(all []gate.Check, passed bool) []gate.Check {
+			return slices.DeleteFunc(slices.Clone(all), func(c gate.Check) bool { return c.Passed != passed })
+		},
+		"outcome": describeOutcome,
+		"count":   count, "minute": minute, "percent": Percent, "signed": signed, "span": span,
 	}).ParseFS(sources, "assets/*.tmpl"))
 })
 

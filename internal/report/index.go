@@ -23,12 +23,16 @@ type outcome struct {
 	Outcome gate.Outcome
 	Label   string
 	Tone    Tone
+	// Scope says which policy the verdict below the gate's is about, where that is not plain.
+	Scope string
 }
 
 // outcomes are in the order in which they need an operator.
 var outcomes = []outcome{
-	{gate.Failed, "Failed", Bad}, {gate.Held, "Held back", Unsure},
-	{gate.PublishedRule, "Tuned rule published", ""}, {gate.Published, "Published", Good},
+	{gate.Failed, "Failed", Bad, ""},
+	{gate.Held, "Held back", Unsure, "The rest of this page is about the candidate, which is not in service."},
+	{gate.PublishedRule, "Tuned rule published", "", "The checks above are the candidate's. The rest of this page is about the rule that is in service."},
+	{gate.Published, "Published", Good, ""},
 }
 
 func urgency(o gate.Outcome) int {
@@ -39,7 +43,7 @@ func describeOutcome(o gate.Outcome) outcome {
 	if i := urgency(o); i >= 0 {
 		return outcomes[i]
 	}
-	return outcome{o, cmp.Or(string(o), "No outcome"), Unsure}
+	return outcome{o, cmp.Or(string(o), "No outcome"), Unsure, ""}
 }
 
 // Index returns index.html, which lists a fleet's services with those that need an operator first.

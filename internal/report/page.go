@@ -80,6 +80,9 @@ func (p Page) File() output.File {
 func (p Page) warnings() []Section {
 	var block Block = warningList(p.Warnings)
 	if len(p.Warnings) == 0 {
+		if p.Verdict.Headline == "" {
+			return nil // a run that ended early may not have come to its warnings
+		}
 		block = Text("The run gave no warnings.")
 	}
 	return []Section{{"Data warnings", []Block{block}}}

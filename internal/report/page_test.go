@@ -32,7 +32,10 @@ func inOrder(t *testing.T, html string, parts ...string) {
 }
 
 func TestAPageOfCommonPartsAlone(t *testing.T) {
-	inOrder(t, render(t, Page{}.File()), "no warnings")
+	inOrder(t, render(t, Page{Verdict: Verdict{Headline: "Cheaper."}}.File()), "Cheaper.", "no warnings")
+	if failed := render(t, Page{Gate: &gate.Verdict{Outcome: gate.Failed}}.File()); strings.Contains(failed, "no warnings") {
+		t.Error("a run that failed vouches for its data")
+	}
 	page := Page{
 		Gate: &gate.Verdict{
 			Service: "orders", Outcome: gate.Held, Reason: "The data is old.", Change: &bootstrap.Interval{Value: 0.02, Low: -0.01, High: 0.05},
@@ -42,8 +45,8 @@ func TestAPageOfCommonPartsAlone(t *testing.T) {
 		Learning: []LearningPoint{{100, 0.5, math.NaN()}, {200, 0.25, math.Inf(1)}},
 		Warnings: []string{"a gap"},
 	}
-	inOrder(t, render(t, page.File()), "orders", "Held back", "The data is old.", "−1.0% to", "passed", "cost", "failed", "3 days old",
-		"No better.", "1 warning<", "Learning curve", "[null,null]", "[0.5,0.25]", "a gap")
+	inOrder(t, render(t, page.File()), "orders", "Held back", "The data is old.", "−1.0% to", "failed", "3 days old", "Passed: cost",
+		"not in service", "No better.", "1 warning<", "Learning curve", "[null,null]", "[0.5,0.25]", "a gap")
 }
 
 func TestTheIndexPutsTroubleFirstAndKeepsLinksRelative(t *testing.T) {
