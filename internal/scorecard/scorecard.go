@@ -146,7 +146,7 @@ func (s *Scorecard) String() string {
 		if score.LatencyMS != nil {
 			latency = fmt.Sprintf("%.1f ms", *score.LatencyMS)
 		}
-		fmt.Fprintf(table, "%-12s\t%s\t%s\t%.0f\t%.2f%%\t%s\t%d\t", name, amount(score.Cost), amount(score.Reward), score.NodeHours, 100*score.UnservedShare, latency, score.Resizes)
+		fmt.Fprintf(table, "%-12s\t%s\t%s\t%s\t%.2f%%\t%s\t%d\t", name, amount(score.Cost), amount(score.Reward), hours(score.NodeHours), 100*score.UnservedShare, latency, score.Resizes)
 		if score.MeetsObjective != nil {
 			fmt.Fprint(table, map[bool]string{true: "met\t", false: "missed\t"}[*score.MeetsObjective])
 		}
@@ -179,6 +179,14 @@ func (s *Scorecard) verdict() string {
 		text += "It misses the job's objective; tideline sweep looks for a price that meets it.\n"
 	}
 	return text
+}
+
+// hours is a whole number, unless the test is too short for that.
+func hours(value float64) string {
+	if value < 100 {
+		return fmt.Sprintf("%.3g", value)
+	}
+	return fmt.Sprintf("%.0f", value)
 }
 
 // amount keeps about five digits, whatever the currency.
