@@ -53,11 +53,23 @@ func describeScaling(w io.Writer, file *policy.File) error {
 	if spec.Served {
 		signal = "throughput"
 	}
-	fmt.Fprintf(w, "step\t%v\nsignal\t%s, trained from %.6g to %.6g\n", job.Duration(spec.Step), signal, spec.Covered.Min, spec.Covered.Max)
+	fmt.Fprintf(w, "step\t%v\n", job.Duration(spec.Step))
+	if spec.Logs == nil {
+		fmt.Fprintf(w, "signal\t%s, trained from %.6g to %.6g\n", signal, spec.Covered.Min, spec.Covered.Max)
+	} else {
+		fmt.Fprintf(w, "learned from\tlogs, in %d regions; an action must have been taken %d times in its region\n", (len(spec.Logs.Regions)+1)/2, spec.Logs.MinCount)
+	}
 	for _, metric := range spec.Metrics {
 		fmt.Fprintf(w, "needs metric\t%s, trained from %.6g to %.6g\n", printable(metric.Name), metric.Covered.Min, metric.Covered.Max)
 	}
 	fmt.Fprintf(w, "nodes\t%d to %d, in multiples of %d\nactions\t%v\n", spec.MinNodes, spec.MaxNodes, spec.MultipleOf, spec.Actions)
-	fmt.Fprintf(w, "cooldown\t%v\nrule\t%s\n", job.Duration(spec.Step)*job.Duration(spec.CooldownSteps), rival.Describe(spec.Rule, spec.Step))
+	rule := rival.Describe(spec.Rule, spec.Step)
+	if spec.Logs != nil {
+		rule += "; it only grows, and only beyond the logs"
+		if spec.Capacity.PerNode == 0 {
+			rule = "none: beyond the logs it holds"
+		}
+	}
+	fmt.Fprintf(w, "cooldown\t%v\nrule\t%s\n", job.Duration(spec.Step)*job.Duration(spec.CooldownSteps), rule)
 	return nil
 }

@@ -8,6 +8,7 @@ type Observation struct {
 	Time time.Time `json:"time"`
 	// Load is the mean per second over the step: offered load or, where the policy's
 	// Spec says Served, throughput. Give NaN if it is missing, never 0.
+	// A policy that learned from logs takes it from Metrics instead, if it needs it at all.
 	Load float64 `json:"load"`
 	// Nodes is the cluster's size; during a resize, the size that it is going to.
 	Nodes int `json:"nodes"`
@@ -35,6 +36,7 @@ const (
 	ReasonFallback  Reason = "fallback"  // the rule stood in for the network
 	ReasonSaturated Reason = "saturated" // the guard grew a saturated cluster, or kept it from shrinking
 	ReasonLimit     Reason = "limit"     // the observed size was not allowed
+	ReasonUncovered Reason = "uncovered" // the policy's logs have nothing like this state, so nothing shrinks
 )
 
 // Why the guard held the size.
@@ -70,6 +72,10 @@ var (
 	outOfOrder    = &cause{ReasonStale, "Holding: the observation is older than the last one."}
 	resizing      = &cause{ReasonResizing, "Holding: a resize is under way."}
 	coolingDown   = &cause{ReasonCooldown, "Holding: the last resize ended less than the cooldown ago."}
+
+	heldBeyondLogs  = &cause{ReasonUncovered, "Holding: the logs from which the policy learned do not cover this state."}
+	grownNearLogs   = &cause{ReasonUncovered, "Growing: the policy's logs do not cover this state, but they grew in the nearest ones, and it expects that to pay."}
+	grownBeyondLogs = &cause{ReasonFallback, "Growing: the policy's logs do not cover this state, and its rule wants more nodes."}
 )
 
 func (c *cause) decide(nodes, change int) Decision {

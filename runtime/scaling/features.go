@@ -9,8 +9,8 @@ import (
 	"github.com/tideline/tideline/runtime/policy"
 )
 
-// metricPrefix makes a feature of one of the spec's metrics, as in metric:read_share.
-const metricPrefix = "metric:"
+// metricKinds make features of the spec's metrics, as in metric:read_share. The second needs the spec's Logs.
+var metricKinds = [...]string{"metric", "per_node"}
 
 // A feature's name fixes its formula for good, so that an old policy keeps its behaviour.
 // A new formula takes a new name. docs/policy-format.md states them all.
@@ -46,12 +46,13 @@ var featureNames = [...]string{
 func pickFeatures(spec *Spec, names []string) ([]int, error) {
 	picks := make([]int, len(names))
 	for i, name := range names {
-		if metric, ok := strings.CutPrefix(name, metricPrefix); ok {
+		prefix, metric, _ := strings.Cut(name, ":")
+		if kind := slices.Index(metricKinds[:], prefix); kind >= 0 {
 			index := slices.IndexFunc(spec.Metrics, func(m Metric) bool { return m.Name == metric })
-			if index < 0 {
+			if index < 0 || kind > 0 && spec.Logs == nil {
 				return nil, fmt.Errorf("%w: the feature %q has no metric", policy.ErrInvalid, name)
 			}
-			picks[i] = len(featureNames) + index
+			picks[i] = len(featureNames) + kind*len(spec.Metrics) + index
 			continue
 		}
 		switch picks[i] = slices.Index(featureNames[:], name); {
@@ -87,6 +88,11 @@ func (s *Scaler) computeInputs() {
 	}
 	for i, value := range h.metricsAt(h.head) {
 		all[len(featureNames)+i] = float32(value)
+	}
+	if s.policy.spec.Logs != nil {
+		for i, value := range h.metricsAt(h.head) {
+			all[len(featureNames)+len(s.metrics)+i] = float32(value / float64(latest.nodes))
+		}
 	}
 	for i, pick := range s.policy.picks {
 		s.inputs[i] = all[pick]

@@ -41,17 +41,30 @@ func inRange(t time.Time) bool { return t.Unix() > -maxUnixSeconds && t.Unix() <
 
 // checkValues refuses what cannot be true, and leaves the observation's metrics in s.metrics.
 func (s *Scaler) checkValues(o *Observation) *cause {
+	logged := s.policy.spec.Logs != nil
 	switch {
-	case o.Time.IsZero() || math.IsNaN(o.Load):
+	case o.Time.IsZero() || math.IsNaN(o.Load) && !logged:
 		return missingLoad
 	case !inRange(o.Time):
 		return invalidTime
-	case o.Load < 0 || math.IsInf(o.Load, 0) || o.Nodes < 0:
+	case o.Nodes < 0:
+		return invalidValue
+	case logged:
+		return s.checkLogged(o)
+	case o.Load < 0 || math.IsInf(o.Load, 0):
 		return invalidValue
 	}
+	return s.checkMetrics(o)
+}
+
+func (s *Scaler) checkMetrics(o *Observation) *cause {
 	for i := range s.metrics {
 		metric := &s.policy.spec.Metrics[i]
 		value, present := o.Metrics[metric.Name]
+		// Load may stand in for the signal, but not when it is 0, as it is where the caller never set it.
+		if !present && i == s.policy.signal {
+			value, present = o.Load, o.Load != 0
+		}
 		switch {
 		case !present || math.IsNaN(value):
 			return &s.policy.missing[i]

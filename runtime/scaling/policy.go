@@ -23,6 +23,7 @@ type Policy struct {
 	picks    []int // each feature's place among a Scaler's values
 	network  *policy.Network
 	missing  []cause // for each of the spec's metrics
+	signal   int     // the metric that is the load, or −1 where Observation.Load is
 }
 
 // Load reads a policy file, checks it and replays its samples.
@@ -71,6 +72,11 @@ func New(spec Spec, features []string, network *policy.Network) (*Policy, error)
 	if err := spec.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", policy.ErrInvalid, err)
 	}
+	if spec.Logs != nil {
+		if err := spec.validateLogs(len(features)); err != nil {
+			return nil, fmt.Errorf("%w: %w", policy.ErrInvalid, err)
+		}
+	}
 	if network != nil && (network.Inputs() != len(features) || network.Outputs() != len(spec.Actions)) {
 		return nil, fmt.Errorf("%w: the network does not have an input for each feature and an output for each action", policy.ErrInvalid)
 	}
@@ -78,7 +84,7 @@ func New(spec Spec, features []string, network *policy.Network) (*Policy, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{spec: spec.clone(), features: slices.Clone(features), picks: picks, network: network}
+	p := &Policy{spec: spec.clone(), features: slices.Clone(features), picks: picks, network: network, signal: spec.signalIndex()}
 	for _, metric := range spec.Metrics {
 		p.missing = append(p.missing, cause{ReasonMissing, fmt.Sprintf("Holding: the metric %q is missing.", metric.Name)})
 	}

@@ -55,12 +55,15 @@ func (s *Scaler) RestoreHistory(data []byte) error {
 	fresh := s.policy.NewScaler()
 	for i, o := range saved.Observations {
 		// A metric that the earlier policy did not keep is no reason to lose the load.
-		for _, metric := range s.policy.spec.Metrics {
+		for index, metric := range s.policy.spec.Metrics {
 			if value, kept := o.Metrics[metric.Name]; !kept || value < 0 && metric.Covered.Min >= 0 {
 				if o.Metrics == nil {
 					o.Metrics = map[string]float64{}
 				}
 				o.Metrics[metric.Name] = (metric.Covered.Min + metric.Covered.Max) / 2
+				if index == s.policy.signal && o.Load >= 0 {
+					o.Metrics[metric.Name] = o.Load
+				}
 			}
 		}
 		if err := fresh.Observe(o); err != nil {

@@ -14,7 +14,7 @@ type Scaler struct {
 
 	metrics   []float64 // of the observation being checked
 	outlook   outlook
-	computed  []float32 // every feature, by its place in featureNames, then the metrics
+	computed  []float32 // every feature, by its place in featureNames, then the metrics of each kind
 	inputs    []float32
 	values    []float32
 	allowed   []bool
@@ -26,7 +26,7 @@ func (p *Policy) NewScaler() *Scaler {
 	spec := &p.spec
 	s := &Scaler{
 		policy: p, history: newHistory(spec), metrics: make([]float64, len(spec.Metrics)),
-		computed: make([]float32, len(featureNames)+len(spec.Metrics)), inputs: make([]float32, len(p.picks)),
+		computed: make([]float32, len(featureNames)+len(metricKinds)*len(spec.Metrics)), inputs: make([]float32, len(p.picks)),
 		values: make([]float32, len(spec.Actions)), allowed: make([]bool, len(spec.Actions)),
 	}
 	if p.network != nil {
@@ -59,6 +59,8 @@ func (s *Scaler) Decide(now time.Time, o Observation) Decision {
 		return mustNotShrink.decide(o.Nodes, 0)
 	case !spec.Allows(o.Nodes):
 		return offLimits.decide(o.Nodes, spec.Nearest(o.Nodes)-o.Nodes)
+	case spec.Logs != nil:
+		return s.decideFromLogs()
 	case s.policy.network == nil:
 		return s.decideByRule(byRule)
 	case !s.covered():
@@ -72,7 +74,11 @@ func (s *Scaler) decideByNetwork() Decision {
 	if s.policy.network.Forward(s.workspace, s.inputs, s.values) != nil {
 		return s.decideByRule(overflowed)
 	}
-	least := s.mask()
+	return s.decideByValues(s.mask())
+}
+
+// decideByValues takes the allowed action that the network values most.
+func (s *Scaler) decideByValues(least int) Decision {
 	best := -1
 	for i, value := range s.values {
 		if s.allowed[i] && (best < 0 || value > s.values[best]) {
@@ -127,6 +133,9 @@ func (s *Scaler) State() (inputs []float32, allowed []bool) {
 	}
 	s.computeInputs()
 	s.mask()
+	if s.policy.spec.Logs != nil {
+		s.narrowToLogs()
+	}
 	return s.inputs, s.allowed
 }
 
@@ -142,7 +151,7 @@ func (s *Scaler) record(o *Observation) *cause {
 	spec := &s.policy.spec
 	latest := s.history.add(slot, o, s.metrics)
 	s.outlook.ready = false
-	if latest.nodes == 0 {
+	if latest.nodes == 0 || !spec.hasCapacity() {
 		return nil
 	}
 	latest.capacity = spec.Capacity.Of(int(latest.nodes)) * CapacityFactor(spec.Metrics, s.metrics)

@@ -42,6 +42,9 @@ type Spec struct {
 	Metrics  []Metric  `json:"metrics,omitempty"` // what each observation must carry besides
 	Forecast *Forecast `json:"forecast,omitempty"`
 	Zone     []Offset  `json:"zone,omitempty"` // ascending; none means UTC
+
+	// Logs is set where the policy learned from logs alone. Its Capacity may then be zero, for unknown.
+	Logs *Logs `json:"logs,omitempty"`
 }
 
 // Range is a closed interval.
@@ -144,7 +147,7 @@ func (s *Spec) validate() error {
 		return fmt.Errorf("the actions are not up to %d ascending changes with 0 among them", maxActions)
 	case min(s.CooldownSteps, s.MaxGapSteps, s.Rule.WindowSteps) < 0 || max(s.CooldownSteps, s.MaxGapSteps, s.Rule.WindowSteps) > maxSteps:
 		return fmt.Errorf("a cooldown, gap or window is not 0 to %d steps", maxSteps)
-	case !positive(s.Capacity.Of(1)) || !positive(s.Capacity.Of(maxNodes)) || s.Capacity.Contention < 0 || s.Capacity.Coherence < 0 || !positive(s.Saturation):
+	case s.hasCapacity() && (!positive(s.Capacity.Of(1)) || !positive(s.Capacity.Of(maxNodes)) || s.Capacity.Contention < 0 || s.Capacity.Coherence < 0 || !positive(s.Saturation)):
 		return errors.New("the capacity is not positive")
 	case !positive(s.Rule.Target) || !(s.Rule.Tolerance >= 0) || s.Rule.Horizons < 0 || s.Rule.Horizons > horizons || s.Rule.Horizons > 0 && s.Forecast == nil:
 		return errors.New("the rule's settings are out of range")
@@ -170,6 +173,7 @@ func (s Spec) clone() Spec {
 	for i := range s.Metrics {
 		s.Metrics[i].Effect = slices.Clone(s.Metrics[i].Effect)
 	}
+	s.Logs = s.Logs.clone()
 	if s.Forecast != nil {
 		forecast := *s.Forecast
 		forecast.Weights = slices.Clone(forecast.Weights)
