@@ -54,6 +54,10 @@ type Config struct {
 	Centring float64
 	// WeightDecay shrinks the parameters by this share of the learning rate at each update.
 	WeightDecay float64
+	// Conservatism weighs the CQL penalty, for a replay whose actions the learner cannot choose. It needs states of one row.
+	Conservatism float64
+	// ValueRange, unless zero, bounds the value of a next state. On a fixed replay nothing else stops an error from feeding itself.
+	ValueRange [2]float64
 }
 
 // Member is one network of a population, with a replay of its own.
@@ -88,6 +92,8 @@ func (c Config) validate() error {
 		return errors.New("members, layer widths, batch, replay and target period must be positive")
 	case c.Outputs > 1 && max(c.Rows, c.NextRows) > 1:
 		return errors.New("a state has several rows or several outputs, not both")
+	case c.Conservatism < 0 || c.Conservatism > 0 && c.Rows > 1:
+		return errors.New("conservatism is not negative, and needs states of one row")
 	}
 	for _, member := range c.Members {
 		if len(member.Offset) != c.Inputs || len(member.Scale) != c.Inputs {

@@ -26,6 +26,8 @@ type Learner struct {
 	optimiser *optimiser
 	updates   int
 
+	conservative *conservative // nil without that penalty
+
 	online, target, gradient parameters
 	now, next                pass // through the batch's states, and the states after them
 
@@ -51,7 +53,7 @@ func New(config Config) (*Learner, error) {
 		torch.Write(l.online.flat, initialValues(c))
 		l.target.flat.Copy(l.online.flat)
 		l.replay = newReplay(a, c)
-		l.optimiser = newOptimiser(a, c)
+		l.optimiser, l.conservative = newOptimiser(a, c), newConservative(a, c)
 		l.now = newPass(a, c, l.replay.states.batch, c.Batch*c.Rows).withGradients(a, c)
 		l.next = newPass(a, c, l.replay.nextStates.batch, c.Batch*c.Branches*c.NextRows)
 
@@ -114,10 +116,13 @@ func (l *Learner) setGoals() {
 		l.next.forward(l.target)
 		l.value.Gather(l.nextQ, 2, l.best)
 	}
+	if bounds := l.config.ValueRange; bounds != [2]float64{} {
+		l.value.Clamp(bounds[0], bounds[1])
+	}
 	l.goal.AddProduct(l.replay.reward, l.replay.discount, l.goal)
 }
 
-// setGradient differentiates half the mean squared difference between Q(s, a) and goal.
+// setGradient differentiates half the mean squared difference between Q(s, a) and goal, plus any conservative penalty.
 func (l *Learner) setGradient() {
 	l.now.forward(l.online)
 	l.miss.Gather(l.q, 2, l.replay.action)
@@ -128,7 +133,7 @@ func (l *Learner) setGradient() {
 		l.miss.AddProduct(l.miss, l.meanMiss, l.centring)
 	}
 	l.scratch.Mul(l.miss, l.replay.weight)
-	l.qGradient.Fill(0)
+	l.startGradient()
 	l.qGradient.ScatterAdd(2, l.replay.action, l.scratch)
 	l.now.backward(l.online, l.gradient)
 }
