@@ -5,4 +5,5 @@ set -eu
 "$1" generate sweep --out demo-sweep.parquet
 "$1" generate derp-simple --out derp-simple.parquet
 "$1" generate derp-complex --out derp-complex.parquet
+"$1" generate derp-log --out derp-log.parquet
 "$1" generate tenants --out tenants.parquet

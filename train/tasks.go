@@ -8,6 +8,7 @@ import (
 
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/train/internal/logjob"
 	"github.com/tideline/tideline/train/internal/placejob"
 	"github.com/tideline/tideline/train/internal/scalejob"
 	"github.com/tideline/tideline/train/internal/task"
@@ -23,9 +24,12 @@ type jobKind struct {
 
 // tasks has each kind of job, by the value of its key task.
 var tasks = map[string]jobKind{
-	"scaling":   {"scaling", scalejob.Train, scalejob.Evaluate, scalejob.Sweep},
+	"scaling":   {"scaling", scalejob.Train, scalejob.EvaluateAny, scalejob.Sweep},
 	"placement": {"placement", placejob.Train, placejob.Evaluate, nil},
 }
+
+// fromLogs is a scaling job that has logs in place of a simulator.
+var fromLogs = jobKind{"scaling", logjob.Train, logjob.Evaluate, nil}
 
 // kindOf picks the kind of job that a document describes.
 func kindOf(document *job.Document) (jobKind, error) {
@@ -36,6 +40,8 @@ func kindOf(document *job.Document) (jobKind, error) {
 		return kind, document.Errorf("task is missing")
 	case !known:
 		return kind, document.Errorf("task is %q; it must be %s", name, strings.Join(slices.Sorted(maps.Keys(tasks)), " or "))
+	case name == fromLogs.name && document.FromLogs():
+		return fromLogs, nil
 	}
 	return kind, nil
 }

@@ -27,6 +27,7 @@ func generateCommand() *cobra.Command {
 		tenantsCommand(),
 		tableCommand("derp-simple", "The DERP paper's simple scenario", func(seed int64) (*dataset.Metrics, error) { return dataset.DERPSimple(seed), nil }),
 		tableCommand("derp-complex", "The DERP paper's complex scenario", func(seed int64) (*dataset.Metrics, error) { return dataset.DERPComplex(seed), nil }),
+		tableCommand("derp-log", "The log of a noisy threshold controller on that complex scenario", func(seed int64) (*dataset.Metrics, error) { return dataset.DERPLog(seed), nil }),
 	)
 	return command
 }

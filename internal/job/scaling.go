@@ -98,25 +98,31 @@ func (d *Document) Scaling() (*Scaling, error) {
 		return nil, d.Errorf("%w", err)
 	}
 	c := &j.Cluster
+	d.settleSizes(c)
+	if !d.Has("cluster.stateless") {
+		c.Stateless = len(c.Recordings) == 0 && !strings.EqualFold(c.Resize, "serial") && c.MultipleOf == 1 && c.Cooldown == 0
+	}
+	if j.Objective.LatencyMS > 0 && !d.Has("objective.slow_share") {
+		j.Objective.SlowShare = 0.01
+	}
+	checkResizes := func() error { return c.checkResizes("demand", j.Demand.Step) }
+	for _, check := range []func() error{j.Demand.check, c.checkSizes, checkResizes, j.checkCapacity, j.checkPrices, j.Agent.check} {
+		if err := check(); err != nil {
+			return nil, d.Errorf("%w", err)
+		}
+	}
+	return j, nil
+}
+
+// settleSizes fills in the keys whose defaults follow from the racks.
+func (d *Document) settleSizes(c *Cluster) {
 	if !d.Has("cluster.initial_nodes") && c.MultipleOf > 0 {
 		c.InitialNodes = (c.MinNodes + c.MultipleOf - 1) / c.MultipleOf * c.MultipleOf
 	}
 	if !d.Has("cluster.actions") {
 		c.Actions = []int{-c.MultipleOf, 0, c.MultipleOf}
 	}
-	if !d.Has("cluster.stateless") {
-		c.Stateless = len(c.Recordings) == 0 && !strings.EqualFold(c.Resize, "serial") && c.MultipleOf == 1 && c.Cooldown == 0
-	}
 	c.Actions = slices.Compact(slices.Sorted(slices.Values(c.Actions)))
-	if j.Objective.LatencyMS > 0 && !d.Has("objective.slow_share") {
-		j.Objective.SlowShare = 0.01
-	}
-	for _, check := range []func() error{j.Demand.check, j.checkSizes, j.checkResizes, j.checkCapacity, j.checkPrices, j.Agent.check} {
-		if err := check(); err != nil {
-			return nil, d.Errorf("%w", err)
-		}
-	}
-	return j, nil
 }
 
 func (d *Demand) check() error {
@@ -143,8 +149,7 @@ func (d *Demand) check() error {
 	return cmp.Or(oneOf("demand.signal", &d.Signal, "offered", "served"), checkRenamed("demand", d.Columns, slices.Concat(metricsColumns, d.Features)))
 }
 
-func (j *Scaling) checkSizes() error {
-	c := &j.Cluster
+func (c *Cluster) checkSizes() error {
 	fitsRacks := func(a int) bool { return a%c.MultipleOf == 0 }
 	switch {
 	case c.MinNodes < 1 || c.MaxNodes > maxNodes:
@@ -168,20 +173,19 @@ func (j *Scaling) checkSizes() error {
 	return nil
 }
 
-func (j *Scaling) checkResizes() error {
-	c := &j.Cluster
+func (c *Cluster) checkResizes(section string, step Duration) error {
 	if err := oneOf("cluster.resize", &c.Resize, "parallel", "serial"); err != nil {
 		return err
 	}
-	longest := max(c.Boot, c.Drain).Steps(j.Demand.Step)
+	longest := max(c.Boot, c.Drain).Steps(step)
 	if c.Resize == "serial" {
 		longest *= max(-c.Actions[0], c.Actions[len(c.Actions)-1])
 	}
 	switch {
 	case min(c.Boot, c.Drain, c.Cooldown) < 0:
 		return errors.New("cluster.boot, drain and cooldown cannot be negative")
-	case max(longest, c.Cooldown.Steps(j.Demand.Step)) > maxSteps:
-		return fmt.Errorf("a resize or cluster.cooldown lasts more than %d steps; choose a longer demand.step", maxSteps)
+	case max(longest, c.Cooldown.Steps(step)) > maxSteps:
+		return fmt.Errorf("a resize or cluster.cooldown lasts more than %d steps; choose a longer %s.step", maxSteps, section)
 	case c.ResizeDrag < 0 || c.ResizeDrag >= 1:
 		return errors.New("cluster.resize_drag must be at least 0 and below 1")
 	}

@@ -1,0 +1,115 @@
+package logjob
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/task"
+)
+
+// Train learns a job's policy, freezes it, and scores the frozen file.
+func Train(ctx context.Context, run task.Run) (*task.Result, error) {
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	data, file, curve, err := p.learnFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	frozen, err := scaling.FromFile(file)
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.score(ctx, file, frozen)
+	if err != nil {
+		return nil, err
+	}
+	result.Files, result.Report.Learning = append(result.Files, output.Bytes(task.PolicyFile, data)), curve
+	return result, nil
+}
+
+// learnFile returns a policy's file, as bytes and as the runtime reads them back, and its learning curve.
+func (p *problem) learnFile(ctx context.Context) ([]byte, *policy.File, []report.LearningPoint, error) {
+	l, err := p.prepare()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	provenance, err := task.Provenance(p.job.Common, p.job, map[string]string{"logs": hash(p.earlier)})
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	network, curve, err := p.learn(ctx, l)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	learned, err := scaling.New(l.spec, l.features, network)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	file, err := learned.File(p.samples(), provenance)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	data, file, err := task.Freeze(file)
+	return data, file, curve, err
+}
+
+// samples returns observations for the file's self-test: the last earlier rows, and then two that the guard must catch.
+func (p *problem) samples() (observations []scaling.Observation) {
+	const stretch = 24
+	for i := len(p.earlier) - stretch; i < len(p.earlier); i++ {
+		observations = append(observations, p.observation(&p.earlier[i], map[string]float64{}))
+	}
+	last := p.earlier[len(p.earlier)-1]
+	last.size.Resizing = false
+	for _, state := range [][]float64{nil, slices.Repeat([]float64{maxValue}, len(p.job.Logs.State))} {
+		last.time, last.state = last.time.Add(p.rules.Spec.Step), state
+		observations = append(observations, p.observation(&last, map[string]float64{}))
+	}
+	return observations
+}
+
+// Evaluate estimates what a policy file would earn on a job's test window.
+func Evaluate(ctx context.Context, run task.Run, file *policy.File) (*task.Result, error) {
+	loaded, err := scaling.FromFile(file)
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	p, err := load(run)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.checkFit(loaded.Spec()); err != nil {
+		return nil, err
+	}
+	if until := task.LearnedUntil(file); until.After(p.job.Logs.TestFrom) {
+		p.Log.Warn("the policy learned from rows up to %s; if this is the same log, its estimate is flattered", stamp(until))
+	}
+	return p.score(ctx, file, loaded)
+}
+
+// checkFit refuses a policy of which the job's log can say nothing.
+func (p *problem) checkFit(own scaling.Spec) error {
+	allowed := &p.rules.Spec
+	switch {
+	case own.Logs == nil:
+		return p.Document.Errorf("the policy learned in a simulator, so nothing keeps it to what a log covers; score it with a job that has demand")
+	case own.Step != allowed.Step:
+		return p.Document.Errorf("logs.step is %v, but the policy decides every %v", p.job.Logs.Step, job.Duration(own.Step))
+	case own.MinNodes < allowed.MinNodes || own.MaxNodes > allowed.MaxNodes || slices.ContainsFunc(own.Actions, func(change int) bool { return !slices.Contains(allowed.Actions, change) }):
+		return p.Document.Errorf("the policy's sizes (%d to %d) and actions %v must be within the job's", own.MinNodes, own.MaxNodes, own.Actions)
+	}
+	for _, metric := range own.Metrics {
+		if !slices.Contains(p.job.Logs.State, metric.Name) {
+			return p.Document.Errorf("the policy needs the column %q; add it to logs.state", metric.Name)
+		}
+	}
+	return nil
+}
