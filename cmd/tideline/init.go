@@ -1,5 +1,86 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
-func initCommand() *cobra.Command { return &cobra.Command{Use: "init", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	var options scaffold.Options
+	var columns []string
+	var out string
+	var force bool
+	command := &cobra.Command{
+		Use:   "init TRACE",
+		Short: "Write a commented job for a metrics or tenants table, and mark what you must confirm",
+		Example: `  tideline init orders.parquet --out orders.yaml
+  tideline init demand.parquet --recordings sweep.parquet --out orders.yaml
+  tideline init recording.parquet --logs --out orders.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Trace, options.Log, options.Columns = args[0], progress.New(command.ErrOrStderr()), map[string]string{}
+			for _, pair := range columns {
+				ours, theirs, _ := strings.Cut(pair, "=")
+				if theirs == "" {
+					return fault.Input("--column %s: write OURS=THEIRS, such as load=rps", pair)
+				}
+				options.Columns[strings.ToLower(ours)] = theirs
+			}
+			if options.Step != 0 && (options.Step < time.Second || options.Step > 24*time.Hour) {
+				return fault.Input("--step must be from 1s to 24h")
+			}
+			if out != "" {
+				if err := checkReplacing(out, force, append([]string{options.Trace}, options.Recordings...)); err != nil {
+					return err
+				}
+				options.Folder = filepath.Dir(out)
+			}
+			job, err := scaffold.Write(options)
+			if err != nil {
+				return err
+			}
+			write := func(w io.Writer) error { _, err := io.WriteString(w, job.Text); return err }
+			if out == "" {
+				return write(command.OutOrStdout())
+			}
+			if err := output.WriteFile(out, write); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(command.OutOrStdout(), "Wrote %s. Check its lines marked CONFIRM, and then run tideline train on it:\n  %s\n", out, strings.Join(job.Confirm, "\n  "))
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&out, "out", "", "the job `FILE` to write (default: standard output)")
+	flags.BoolVar(&force, "force", false, "replace that file if it exists")
+	flags.StringArrayVar(&options.Recordings, "recordings", nil, "a `TABLE` of how the cluster answered at each size, such as a load test; may be repeated")
+	flags.StringArrayVar(&columns, "column", nil, "the trace's own name for a column, as `OURS=THEIRS`; may be repeated")
+	flags.DurationVar(&options.Step, "step", 0, "the time between decisions (default: the trace's)")
+	flags.BoolVar(&options.FromLogs, "logs", false, "learn from the logged resizes alone, without a simulator")
+	return command
+}
+
+// checkReplacing refuses to write over a file unasked, and over an input in any case.
+func checkReplacing(out string, force bool, inputs []string) error {
+	if _, err := os.Lstat(out); err == nil && !force {
+		return fault.Input("%s exists; give another --out, or --force to replace it", out)
+	}
+	existing, _ := os.Stat(out) // nil is the same as no file
+	for _, path := range inputs {
+		if input, err := os.Stat(path); err == nil && os.SameFile(existing, input) {
+			return fault.Input("--out %s is a table that the job reads", out)
+		}
+	}
+	return nil
+}

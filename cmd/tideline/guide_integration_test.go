@@ -1,0 +1,65 @@
+//go:build integration
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/internal/testkit/servers"
+)
+
+// standIns take the place of a cluster whose nodes each serve 1,000 a second, and of YCSB. Each run has an hour of its own.
+const standIns = `
+resize-cluster() { size=$1; }
+ycsb() {
+  echo "Command line: -db site.ycsb.db.CassandraCQLClient -p cassandra.password=hunter2 ${*:3} -t"
+  target=${!#} hour=$((${hour:-0} + 1))
+  rate=$((target < size * 1000 ? target : size * 1000))
+  for ((s = 10; s <= 300; s += 10)); do
+    printf '2026-03-02 %02d:%02d:%02d:000 %d sec: %d operations; %d current ops/sec; [READ: Count=%d, Max=9000, Min=500, Avg=2000, 90=3000, 99=8000]\n' \
+      $hour $((s / 60)) $((s % 60)) $s $((s * rate)) $rate $((10 * rate)) >&2
+  done
+}
+`
+
+func TestIntegrationGuide(t *testing.T) {
+	const scrape = 150 * time.Second
+	service := dataset.Service{Seed: 1, Span: 4 * 24 * time.Hour, Step: scrape, Peak: 12000}.Demand()
+	var served, refused, sizes strings.Builder
+	var load, throughput float64
+	first := time.Now().Add(-4*24*time.Hour - time.Hour)
+	for row := range service.Times {
+		at := first.Add(time.Duration(row) * scrape).Unix()
+		load, throughput = load+service.Columns[dataset.Load][row]*scrape.Seconds(), throughput+service.Columns[dataset.Throughput][row]*scrape.Seconds()
+		fmt.Fprintf(&served, "http_requests_total{job=\"orders\",code=\"200\"} %f %d\n", throughput, at)
+		fmt.Fprintf(&refused, "http_requests_total{job=\"orders\",code=\"503\"} %.0f %d\n", load-throughput, at)
+		fmt.Fprintf(&sizes, "kube_deployment_status_replicas_ready{deployment=\"orders\"} %.0f %d\n", service.Columns[dataset.Nodes][row], at)
+	}
+	server := servers.StartPrometheus(t, "")
+	server.Backfill(served.String() + refused.String() + sizes.String())
+
+	script, guide := standIns, string(testkit.Must(os.ReadFile(testkit.Repository("docs/first-policy.md"))))
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(guide, -1) {
+		script += block[1]
+	}
+	script = strings.NewReplacer("http://127.0.0.1:9090", server.URL, "tideline train ", "tideline train --set agent.preset=quick ").Replace(script)
+	command := exec.CommandContext(t.Context(), "bash", "-eu", "-c", script)
+	command.Dir = t.TempDir()
+	said, err := command.CombinedOutput()
+	if t.Log(string(said)); err != nil || strings.Contains(string(said), "hunter2") {
+		t.Fatalf("the guide failed, or showed a password: %v", err)
+	}
+	job := string(testkit.Must(os.ReadFile(filepath.Join(command.Dir, "cassandra.yaml"))))
+	if strings.Count(string(said), "The policy costs") != 2 || !regexp.MustCompile(`a node serves about (99\d|10[01]0) `).MatchString(job) {
+		t.Errorf("two policies should be scored, the second on the sweep's capacity:\n%s", job)
+	}
+}
