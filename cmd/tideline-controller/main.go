@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -25,6 +26,10 @@ const (
 )
 
 func main() {
+	// Most of the heap is history, which never turns to garbage and costs nothing to scan.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
 	var overrides []string
 	// An error before the command runs is one of usage.
 	check, running := false, false

@@ -21,7 +21,7 @@ import (
 
 func buildWithoutCgo(tb testing.TB) (program string) {
 	program = filepath.Join(tb.TempDir(), "tideline-controller")
-	command := exec.Command("go", "build", "-o", program, ".")
+	command := exec.Command("go", "build", "-tags", "netgo,osusergo,grpcnotrace", "-o", program, ".")
 	command.Env = append(command.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		tb.Fatalf("%v\n%s", err, output)
@@ -68,6 +68,7 @@ lease: {name: tideline-controller}`, mode, prometheus.URL, c.kubeconfig))
 				b.ReportMetric(p.megabytes("VmHWM"), "peak-since-start-MB")
 				b.ReportMetric(0, "ns/op")
 				p.stop()
+				b.ReportMetric((p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -180,6 +181,8 @@ func (c *controller) keepHouse(atOnce bool) {
 	if !c.core.Until().IsZero() && (atOnce || time.Since(c.historySaved) >= historyEvery) {
 		c.historySaved = time.Now()
 		c.problems.report("history", c.saveHistory())
+		// It takes two collections, since the encoder's buffers outlast the first in their pool.
+		runtime.GC()
 		debug.FreeOSMemory()
 	}
 }
