@@ -172,7 +172,8 @@ func (p *process) awaitSteps(count int, fields ...string) {
 }
 
 func (p *process) request(method, route string) (status int, body string) {
-	response := testkit.Must(http.DefaultClient.Do(testkit.Must(http.NewRequest(method, "http://"+p.address+route, nil))))
+	response, err := http.DefaultClient.Do(testkit.Must(http.NewRequest(method, "http://"+p.address+route, nil)))
+	testkit.Check(err)
 	defer response.Body.Close()
 	return response.StatusCode, string(testkit.Must(io.ReadAll(response.Body)))
 }

@@ -3,18 +3,20 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
-	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/controller/kube"
+	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/internal/testkit/servers"
 )
@@ -102,7 +104,7 @@ func (c *cluster) replica(t *testing.T, load *steadyLoad, overrides ...string) *
 	s.publishRule()
 	return s.start(append([]string{
 		"listen=127.0.0.1:0", "state=state", "policy.store=store", "recordings.path=recordings", "monitor.prometheus.url=" + load.url,
-		"monitor.prometheus.queries.load=offered", "target.kubernetes.kubeconfig=" + c.kubeconfig, "lease.duration=4s", "limits.respect_manual=0s",
+		"monitor.prometheus.queries.load=offered", "target.kubernetes.kubeconfig=" + c.kubeconfig, "lease.duration=8s", "limits.respect_manual=0s",
 	}, overrides...)...)
 }
 
@@ -118,77 +120,41 @@ func TestIntegrationKubernetes(t *testing.T) {
 	c := startCluster(t)
 	t.Run("the account can do no more than it must", c.testRights)
 	t.Run("the pod is restricted and the HPA's behaviour valid", c.testManifests)
+	t.Run("only the lease's holder can save an intent", c.testFencing)
 	t.Run("two replicas", c.testReplicas)
 	t.Run("KEDA", c.testKEDA)
 }
 
-func (c *cluster) testRights(t *testing.T) {
-	send := func(config *rest.Config, method, path, body string, reply any) int {
-		request := testkit.Must(http.NewRequest(method, config.Host+path, strings.NewReader(body)))
-		if request.Header.Set("Content-Type", "application/json"); method == http.MethodPatch {
-			request.Header.Set("Content-Type", "application/merge-patch+json")
-		}
-		response := testkit.Must(testkit.Must(rest.HTTPClientFor(config)).Do(request))
-		defer response.Body.Close()
-		testkit.Check(json.NewDecoder(response.Body).Decode(reply))
-		return response.StatusCode
-	}
-	for _, request := range []string{
-		"PATCH " + deployments + "/orders", "DELETE " + deployments + "/orders", "GET " + deployments, "GET " + deployments + "/other", "PATCH " + deployments + "/other/scale",
-		"POST " + leases, "DELETE " + leases + "/tideline-controller", "GET /api/v1/namespaces/orders/secrets", "GET /api/v1/namespaces/orders/pods",
-	} {
-		if method, path, _ := strings.Cut(request, " "); send(c.account, method, path, "{}", new(any)) != http.StatusForbidden {
-			t.Errorf("%s is not forbidden", request)
-		}
-	}
-	rights := func(config *rest.Config) (rules []string) {
-		var review struct {
-			Status struct {
-				ResourceRules []struct{ Verbs, Resources, ResourceNames []string }
+func (c *cluster) testFencing(t *testing.T) {
+	// take returns a lease that was held, and that nothing renews any more.
+	take := func() *kube.Lease {
+		lease := testkit.Must(kube.NewLease(&config.Lease{Kubeconfig: c.kubeconfig, Namespace: "orders", Name: "tideline-controller", Duration: job.Duration(4 * time.Second)}))
+		ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
+		defer stop()
+		lease.Run(ctx, func(error) {
+			if lease.View().Held() {
+				stop()
 			}
-		}
-		send(config, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", `{"spec": {"namespace": "orders"}}`, &review)
-		for _, rule := range review.Status.ResourceRules {
-			rules = append(rules, fmt.Sprint(rule))
-		}
-		return slices.Sorted(slices.Values(rules))
+		})
+		return lease
 	}
-	testkit.Check(c.ApplyText("{apiVersion: v1, kind: ServiceAccount, metadata: {name: nobody, namespace: orders}}"))
-	nobody, _ := c.Account("orders", "nobody")
-	anyones := rights(nobody)
-	got := slices.DeleteFunc(rights(c.account), func(rule string) bool { return slices.Contains(anyones, rule) })
-	if want := []string{"{[get update] [leases] [tideline-controller]}", "{[get] [deployments] [orders]}", "{[patch] [deployments/scale] [orders]}"}; !slices.Equal(got, want) {
-		t.Errorf("beyond what any account may do, it has %q", got)
+	first := take()
+	testkit.Check(first.Save(t.Context(), first.View().Term, "first"))
+	second := take()
+	if first.View().Held() || first.Save(t.Context(), first.View().Term, "too late") == nil || second.View().State != "first" {
+		t.Errorf("the views are %+v and %+v", first.View(), second.View())
 	}
-}
-
-func (c *cluster) testManifests(t *testing.T) {
-	var set struct {
-		Spec struct{ Template struct{ Spec map[string]any } }
+	if state, err := second.State(t.Context()); state != "first" || second.Save(t.Context(), second.View().Term-1, "of an earlier term") == nil {
+		t.Errorf("the state is %q, %v", state, err)
 	}
-	testkit.Check(c.Do(http.MethodGet, "/apis/apps/v1/namespaces/orders/statefulsets/tideline-controller", "", &set))
-	pod := set.Spec.Template.Spec
-	pod["volumes"] = append(pod["volumes"].([]any), map[string]any{"name": "state", "persistentVolumeClaim": map[string]any{"claimName": "state"}})
-	if err := c.Do(http.MethodPost, "/api/v1/namespaces/orders/pods?dryRun=All", fmt.Sprintf(`{"metadata": {"name": "a"}, "spec": %s}`, testkit.Must(json.Marshal(pod))), nil); err != nil {
-		t.Error(err)
-	}
-	var scaled struct {
-		Spec struct {
-			Advanced struct {
-				HorizontalPodAutoscalerConfig struct{ Behavior json.RawMessage }
-			}
-		}
-	}
-	testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(manifest("keda.yaml"))), &scaled))
-	if err := c.ApplyText(fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a},
-spec: {maxReplicas: 24, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, behavior: %s}}`, scaled.Spec.Advanced.HorizontalPodAutoscalerConfig.Behavior)); err != nil {
-		t.Error(err)
-	}
+	testkit.Check(second.Save(t.Context(), second.View().Term, ""))
+	testkit.Check(second.Release(t.Context()))
 }
 
 func (c *cluster) testReplicas(t *testing.T) {
 	load := newSteadyLoad(t, 400)
-	shadow := c.replica(t, load)
+	// Neither of the two that start first may take the lease.
+	shadow, _ := c.replica(t, load), c.replica(t, load, "mode=act", "policy.store=empty")
 	first, second := c.pair(t, load, "mode=act")
 	c.report(10, 10)
 	first.awaitSteps(2, "reason=rule", "nodes=8", "ready=10", "resizing=false")

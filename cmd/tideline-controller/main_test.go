@@ -165,7 +165,7 @@ func TestAFiveMinutePolicyDecidesAsSoonAsItStarts(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, newSteadyLoad(t, 300).config+scriptTarget+acting)
 	s.write("policy.safetensors", string(policytest.Bytes(policytest.Spec(5*time.Minute), "")))
-	p := s.start("policy.store=", "policy.file=policy.safetensors")
+	p := s.start("policy.store=", "policy.file=policy.safetensors", "target.timeout=2m")
 	if row := testkit.Must(time.Parse(time.RFC3339, p.await("to=6")["row"].(string))); row.Unix()%300 != 0 {
 		t.Errorf("the row %v is off the grid", row)
 	}

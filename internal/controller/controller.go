@@ -44,7 +44,8 @@ type controller struct {
 	recorder *record.Recorder
 	status   status
 	outcomes chan outcome
-	attempts int // whose outcomes are yet to come
+	contend  func() // for the lease, if there is one
+	attempts int    // whose outcomes are yet to come
 
 	saved                 string // the memory as it is stored
 	term                  int    // of the lease, under which it was taken up
@@ -133,7 +134,10 @@ func Run(ctx context.Context, conf *config.Config, log *slog.Logger) error {
 	holding, stopHolding := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopHolding()
 	if c.lease != nil {
-		background.Go(func() { c.lease.Run(holding, func(err error) { c.problems.report("lease", err) }) })
+		// Without a policy a replica could only keep the other from acting.
+		c.contend = func() {
+			background.Go(func() { c.lease.Run(holding, func(err error) { c.problems.report("lease", err) }) })
+		}
 	}
 	kept, err := c.follower.lastGood()
 	c.problems.report("kept_policy", err)

@@ -95,6 +95,9 @@ func (c *controller) use(p *core.Policy) {
 	if c.policy == nil {
 		history, err = c.loadHistory()
 		c.lastRow = time.Time{}
+		if c.contend != nil {
+			c.contend()
+		}
 	}
 	// Rows of another length are better read anew, where they can be.
 	if history != nil && history.Step != p.Spec.Step && c.config.Monitor.Ganglia == nil {

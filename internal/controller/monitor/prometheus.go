@@ -42,9 +42,7 @@ func (p *Prometheus) Rows(ctx context.Context, columns []string, from, to time.T
 	var queries sync.WaitGroup
 	for i, column := range columns {
 		queries.Go(func() {
-			if _, values[i], failures[i] = p.client.Range(ctx, atStep(p.queries[column], step), from, to, step); failures[i] != nil {
-				failures[i] = fmt.Errorf("%s: %w", column, failures[i])
-			}
+			_, values[i], failures[i] = p.client.Range(ctx, atStep(p.queries[column], step), from, to, step)
 		})
 	}
 	queries.Wait()
@@ -58,7 +56,20 @@ func (p *Prometheus) Rows(ctx context.Context, columns []string, from, to time.T
 			p.warn(fmt.Sprintf("the column %s only ever rises, as a counter does", column))
 		}
 	}
-	return rows, errors.Join(failures...)
+	return rows, byColumn(columns, failures)
+}
+
+// byColumn names the columns that failed, unless several did and all alike, as when the server is down.
+func byColumn(columns []string, failures []error) (err error) {
+	if len(failures) > 1 && !slices.ContainsFunc(failures, func(e error) bool { return fmt.Sprint(e) != fmt.Sprint(failures[0]) }) {
+		return failures[0]
+	}
+	for i, failure := range failures {
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", columns[i], failure))
+		}
+	}
+	return err
 }
 
 // Number returns a query's value. Anything but one finite number is NaN, with an error. It is safe beside Rows.

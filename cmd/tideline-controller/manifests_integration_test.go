@@ -1,0 +1,83 @@
+//go:build integration
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tideline/tideline/internal/testkit"
+)
+
+func (c *cluster) testRights(t *testing.T) {
+	send := func(account *rest.Config, method, path, body string, reply any) int {
+		request := testkit.Must(http.NewRequest(method, account.Host+path, strings.NewReader(body)))
+		if request.Header.Set("Content-Type", "application/json"); method == http.MethodPatch {
+			request.Header.Set("Content-Type", "application/merge-patch+json")
+		}
+		response, err := testkit.Must(rest.HTTPClientFor(account)).Do(request)
+		testkit.Check(err)
+		defer response.Body.Close()
+		testkit.Check(json.NewDecoder(response.Body).Decode(reply))
+		return response.StatusCode
+	}
+	for _, request := range []string{
+		"PATCH " + deployments + "/orders", "DELETE " + deployments + "/orders", "GET " + deployments, "GET " + deployments + "/other", "PATCH " + deployments + "/other/scale",
+		"POST " + leases, "DELETE " + leases + "/tideline-controller", "GET /api/v1/namespaces/orders/secrets", "GET /api/v1/namespaces/orders/pods",
+	} {
+		if method, path, _ := strings.Cut(request, " "); send(c.account, method, path, "{}", new(any)) != http.StatusForbidden {
+			t.Errorf("%s is not forbidden", request)
+		}
+	}
+	rights := func(account *rest.Config) (rules []string) {
+		var review struct {
+			Status struct {
+				ResourceRules []struct{ Verbs, Resources, ResourceNames []string }
+			}
+		}
+		send(account, http.MethodPost, "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", `{"spec": {"namespace": "orders"}}`, &review)
+		for _, rule := range review.Status.ResourceRules {
+			rules = append(rules, fmt.Sprint(rule))
+		}
+		return slices.Sorted(slices.Values(rules))
+	}
+	testkit.Check(c.ApplyText("{apiVersion: v1, kind: ServiceAccount, metadata: {name: nobody, namespace: orders}}"))
+	nobody, _ := c.Account("orders", "nobody")
+	anyones := rights(nobody)
+	got := slices.DeleteFunc(rights(c.account), func(rule string) bool { return slices.Contains(anyones, rule) })
+	if want := []string{"{[get update] [leases] [tideline-controller]}", "{[get] [deployments] [orders]}", "{[patch] [deployments/scale] [orders]}"}; !slices.Equal(got, want) {
+		t.Errorf("beyond what any account may do, it has %q", got)
+	}
+}
+
+func (c *cluster) testManifests(t *testing.T) {
+	var set struct {
+		Spec struct{ Template struct{ Spec map[string]any } }
+	}
+	testkit.Check(c.Do(http.MethodGet, "/apis/apps/v1/namespaces/orders/statefulsets/tideline-controller", "", &set))
+	pod := set.Spec.Template.Spec
+	pod["volumes"] = append(pod["volumes"].([]any), map[string]any{"name": "state", "persistentVolumeClaim": map[string]any{"claimName": "state"}})
+	if err := c.Do(http.MethodPost, "/api/v1/namespaces/orders/pods?dryRun=All", fmt.Sprintf(`{"metadata": {"name": "a"}, "spec": %s}`, testkit.Must(json.Marshal(pod))), nil); err != nil {
+		t.Error(err)
+	}
+	var scaled struct {
+		Spec struct {
+			Advanced struct {
+				HorizontalPodAutoscalerConfig struct{ Behavior json.RawMessage }
+			}
+		}
+	}
+	testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(manifest("keda.yaml"))), &scaled))
+	if err := c.ApplyText(fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a},
+spec: {maxReplicas: 24, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, behavior: %s}}`, scaled.Spec.Advanced.HorizontalPodAutoscalerConfig.Behavior)); err != nil {
+		t.Error(err)
+	}
+}
