@@ -75,7 +75,7 @@ func (s Source) Resample(step time.Duration, columns ...string) (table *Metrics,
 		signed[i] = !slices.Contains([]string{Load, Requests, Throughput, Nodes, LatencyMS, ReadShare}, column)
 	}
 	err = s.scan(columns, func(at int64, values []float64) error {
-		if err := steps.Seek(at); err != nil {
+		if err := steps.Row(at); err != nil {
 			return err
 		}
 		for i, value := range values {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/internal/importtest"
+	"github.com/tideline/tideline/dataset/internal/ingest"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -201,6 +203,31 @@ func FuzzImport(f *testing.F) {
 			options.Step = 24 * time.Hour // two requests years apart would make millions of rows
 		}
 		run(t, options, content).Readable()
+	})
+}
+
+// FuzzRows leaves out the files, and so runs far more often than FuzzImport.
+func FuzzRows(f *testing.F) {
+	for _, content := range spellings {
+		f.Add(content)
+	}
+	f.Add(vms)
+	f.Fuzz(func(t *testing.T, content string) {
+		i := &importer{Options: Options{Step: time.Hour, Zone: berlin}}
+		file, err := i.newFile("a", bufio.NewReader(strings.NewReader(content)))
+		if err != nil || file.nameColumns() != nil {
+			return
+		}
+		if file.listsVMs() {
+			i.Step = 0
+			_ = (&vmTable{tenants: ingest.NewTenants(io.Discard, &i.Account)}).read(file)
+			return
+		}
+		table := &metricsTable{importer: i}
+		err = table.read(file)
+		if series, ok := table.store.(*resampled); err == nil && ok && ingest.Table(series.steps).Columns[dataset.Time] != nil {
+			t.Error("a numeric column has the time's name")
+		}
 	})
 }
 

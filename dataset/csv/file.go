@@ -44,27 +44,35 @@ type file struct {
 
 func (i *importer) open(path string, use func(*file) error) error {
 	return ingest.Read(i.ctx, path, func(raw *bufio.Reader) error {
-		content := bufio.NewReaderSize(ingest.Text(raw), sampleBytes)
-		head, err := content.Peek(sampleBytes)
-		if err == nil {
-			if head = head[:bytes.LastIndexByte(head, '\n')+1]; len(head) == 0 {
-				return fmt.Errorf("line 1: %w", ingest.ErrTooLong)
-			}
-		} else if !errors.Is(err, io.EOF) {
+		f, err := i.newFile(path, bufio.NewReaderSize(ingest.Text(raw), sampleBytes))
+		if err != nil {
 			return err
-		}
-		if bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
-			return errors.New("it is not text; save it as CSV in UTF-8")
-		}
-		f := &file{importer: i, path: path, content: content}
-		if err := f.findLayout(head); err != nil {
-			return err
-		}
-		if f.width > grid.MaxColumns {
-			return fmt.Errorf("it has more than %d columns", grid.MaxColumns)
 		}
 		return use(f)
 	})
+}
+
+// newFile finds the layout from as much as content can look ahead.
+func (i *importer) newFile(path string, content *bufio.Reader) (*file, error) {
+	head, err := content.Peek(content.Size())
+	if err == nil {
+		if head = head[:bytes.LastIndexByte(head, '\n')+1]; len(head) == 0 {
+			return nil, fmt.Errorf("line 1: %w", ingest.ErrTooLong)
+		}
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0 {
+		return nil, errors.New("it is not text; save it as CSV in UTF-8")
+	}
+	f := &file{importer: i, path: path, content: content}
+	if err := f.findLayout(head); err != nil {
+		return nil, err
+	}
+	if f.width > grid.MaxColumns {
+		return nil, fmt.Errorf("it has more than %d columns", grid.MaxColumns)
+	}
+	return f, nil
 }
 
 func (f *file) where() string { return fmt.Sprintf("%s line %d", f.path, f.line) }
@@ -163,7 +171,8 @@ func (f *file) shape(record []string) ([]string, error) {
 
 // isComment lets a row start with a spreadsheet's error, such as #N/A.
 func (f *file) isComment(record []string) bool {
-	return strings.HasPrefix(record[0], "#") && !(len(record) == f.width && f.width > 1 && len(record[0]) > 1 && !strings.Contains(record[0], " ") && !isNumber(record[0][1:]) && !isDate(record[0][1:]))
+	text, marked := strings.CutPrefix(record[0], "#")
+	return marked && (len(record) != f.width || f.width == 1 || text == "" || strings.Contains(text, " ") || isNumber(text) || isDate(text))
 }
 
 func (f *file) isHeader(record []string) bool {

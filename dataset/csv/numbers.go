@@ -160,7 +160,7 @@ func (n *numbers) read(cell string) (float64, error) {
 	mark := n.mark
 	if mark == 0 {
 		switch mark = evidence(cell); {
-		case mark == either && !(n.pointsAreDecimal && strings.Contains(cell, ".")):
+		case mark == either && (!n.pointsAreDecimal || strings.Contains(cell, ",")):
 			return math.NaN(), fmt.Errorf("the mark in %.40q may stand before thousands or decimals; give --decimal point or --decimal comma", cell)
 		case mark == either || mark == 0:
 			mark = point

@@ -27,7 +27,7 @@ type resampled struct {
 func (r *resampled) column(name string) int { return ingest.GridColumn(r.steps, name) }
 
 func (r *resampled) add(at int64, columns []int, values []float64) error {
-	if err := r.steps.Seek(at); err != nil {
+	if err := r.steps.Row(at); err != nil {
 		return err
 	}
 	for i, column := range columns {
@@ -113,7 +113,7 @@ func (r *requests) column(name string) int {
 }
 
 func (r *requests) add(at int64, columns []int, values []float64) error {
-	if err := r.steps.Seek(at); err != nil {
+	if err := r.steps.Row(at); err != nil {
 		return err
 	}
 	if !slices.Contains(columns, r.count) {

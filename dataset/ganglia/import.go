@@ -77,7 +77,7 @@ func (i *importer) read(path string, r io.Reader) error {
 		case err != nil:
 			return err
 		}
-		if err := i.steps.Seek(snapshot.Time.UnixNano()); err != nil {
+		if err := i.steps.Row(snapshot.Time.UnixNano()); err != nil {
 			return err
 		}
 		for name, value := range snapshot.Metrics {

@@ -66,8 +66,14 @@ func TestRealDump(t *testing.T) {
 		Holds("time nodes cpu_idle mem_free | 2014-03-28T14:22:53 2 92.1 413678").Says()
 }
 
-func FuzzImport(f *testing.F) {
+func FuzzReduce(f *testing.F) {
 	f.Add(second)
 	f.Add(gmetad)
-	f.Fuzz(func(t *testing.T, content string) { importtest.Run(t, bound(t, Options{}), content).Readable() })
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, options := range []Options{{}, {Cluster: "db"}} {
+			if snapshot, err := options.Reduce(strings.NewReader(content)); err == nil && (snapshot.Metrics[dataset.Nodes] < 0 || snapshot.Time.Year() < 1970) {
+				t.Errorf("an impossible snapshot: %+v", snapshot)
+			}
+		}
+	})
 }

@@ -121,7 +121,7 @@ func (t *table) addTo(ctx context.Context, steps *grid.Grid, step time.Duration,
 			outside++
 			return nil
 		}
-		if err := steps.Seek(at); err != nil {
+		if err := steps.Row(at); err != nil {
 			return err
 		}
 		for i, index := range indexes {

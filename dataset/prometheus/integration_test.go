@@ -56,7 +56,8 @@ func TestIntegrationFetch(t *testing.T) {
 	server.From, server.Step = ten.Add(-4*time.Hour), time.Second
 	fetch(map[string]string{"load": "sum(requests_total)"}).Says("warning: load only ever rises", "wrote 15661 rows")
 
-	response := testkit.Must(http.Get(fmt.Sprintf("%s/api/v1/query_range?query=count(requests_total)&start=%d&end=%[2]d&step=60", backend.URL, ten.Unix())))
+	response, err := http.Get(fmt.Sprintf("%s/api/v1/query_range?query=count(requests_total)&start=%d&end=%[2]d&step=60", backend.URL, ten.Unix()))
+	testkit.Check(err)
 	defer response.Body.Close()
 	importtest.Run(t, saved(t, 0, "nodes"), string(testkit.Must(io.ReadAll(response.Body)))).Holds("time nodes | 10:00:00 2")
 

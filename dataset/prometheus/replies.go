@@ -140,7 +140,7 @@ func (r *replies) point() error {
 		value = math.NaN()
 		r.account.Drop(ingest.Reason{What: "value", Why: "NaN or infinite"}, func() string { return r.path + ", " + ingest.Stamp(at) })
 	}
-	if err := r.steps.Seek(at.UnixNano()); err != nil {
+	if err := r.steps.Row(at.UnixNano()); err != nil {
 		return err
 	}
 	r.steps.Add(r.index, value)

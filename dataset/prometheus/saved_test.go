@@ -2,12 +2,16 @@ package prometheus
 
 import (
 	"io"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/internal/importtest"
+	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/grid"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -66,8 +70,15 @@ func TestRealReplies(t *testing.T) {
 	importtest.RunFiles(t, saved(t, 0), testkit.Shared(t, "traces/raw/monitoring/prometheus-empty.json")).Refused("empty")
 }
 
-func FuzzImport(f *testing.F) {
+func FuzzReplies(f *testing.F) {
 	f.Add(reply(rate))
 	f.Add(reply(rate, sizes))
-	f.Fuzz(func(t *testing.T, content string) { importtest.Run(t, saved(t, 0), content).Readable() })
+	f.Fuzz(func(t *testing.T, content string) {
+		steps := grid.New(time.Millisecond)
+		r := replies{account: &ingest.Account{}, steps: steps, index: steps.Column(dataset.Load, grid.Last)}
+		err := r.read("a", strings.NewReader(content))
+		if times, columns := steps.Table(); err == nil && (len(times) > r.points || slices.Contains(columns[dataset.Load], math.Inf(1))) {
+			t.Errorf("%d points gave %v", r.points, columns)
+		}
+	})
 }

@@ -80,7 +80,7 @@ func (s *statusReader) other(line string) error {
 		return nil
 	}
 	announces := strings.Contains(line, "Command line:")
-	if !announces && !(strings.Contains(line, "target") && strings.Contains(strings.ToLower(line), "ycsb")) {
+	if !announces && (!strings.Contains(line, "target") || !strings.Contains(strings.ToLower(line), "ycsb")) {
 		return nil
 	}
 	matches := targetArgument.FindAllStringSubmatch(line, -1)

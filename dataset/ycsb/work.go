@@ -2,6 +2,7 @@ package ycsb
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ func classify(name string) int {
 		return ignored
 	case strings.HasSuffix(name, "-FAILED") || strings.HasSuffix(name, "_ERROR"):
 		return failure
-	case status != "" && strings.Contains(" READ SCAN INSERT UPDATE DELETE ", " "+operation+" "):
+	case status != "" && slices.Contains([]string{"READ", "SCAN", "INSERT", "UPDATE", "DELETE"}, operation):
 		return failure
 	}
 	return write

@@ -1,6 +1,7 @@
 package ycsb
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -182,12 +183,29 @@ func TestRealLogs(t *testing.T) {
 	}
 }
 
-func FuzzImport(f *testing.F) {
-	for _, log := range []string{modern, old, goYCSB, stress} {
-		f.Add(log, client("10:00:05"))
+func FuzzLogs(f *testing.F) {
+	for _, log := range []string{modern, old, goYCSB, stress, client("10:00:00") + client("10:00:05")} {
+		f.Add(log)
 	}
-	f.Fuzz(func(t *testing.T, a, b string) {
-		imported(t, Options{}, a).Readable()
-		imported(t, Options{Step: time.Hour}, a, b).Readable()
+	f.Fuzz(func(t *testing.T, log string) {
+		i := &importer{Options: Options{Step: 24 * time.Hour}, origins: map[int][]int64{}}
+		var table *dataset.Metrics
+		err := i.readLog(0, "a", true, strings.NewReader(log))
+		if err == nil {
+			table, err = i.table()
+		}
+		if said := fmt.Sprint(err, i.Report("", ten, ten, "")); strings.Contains(said, secret) {
+			t.Fatalf("a password got out: %s", said)
+		}
+		if err != nil {
+			return
+		}
+		for name, values := range table.Columns {
+			for _, value := range values {
+				if value < 0 || math.IsInf(value, 0) || name == dataset.ReadShare && value > 1 {
+					t.Fatalf("%s is %v", name, value)
+				}
+			}
+		}
 	})
 }

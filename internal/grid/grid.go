@@ -41,7 +41,7 @@ type Grid struct {
 	step    int64
 	columns []column
 	rows    map[int64]int
-	// The row that Seek chose.
+	// The row that Row chose.
 	end, offset int64
 	row         int
 }
@@ -67,8 +67,8 @@ func (g *Grid) Column(name string, how Reduction) int {
 	return len(g.columns) - 1
 }
 
-// Seek chooses the row that Add adds to, and makes it if need be.
-func (g *Grid) Seek(at int64) error {
+// Row chooses the row that Add adds to, and makes it if need be.
+func (g *Grid) Row(at int64) error {
 	end := End(at, time.Duration(g.step))
 	g.offset = at - (end - g.step)
 	if end == g.end && len(g.rows) > 0 {
@@ -102,7 +102,7 @@ func (g *Grid) Add(index int, value float64) {
 	}
 }
 
-// Table returns the rows that were sought, in order. A step without a value is NaN.
+// Table returns the rows that were chosen, in order. A step without a value is NaN.
 func (g *Grid) Table() (times []time.Time, columns map[string][]float64) {
 	ends := slices.Sorted(maps.Keys(g.rows))
 	columns = map[string][]float64{}

@@ -25,7 +25,8 @@ func WriteSeries(w io.Writer, names []string, rows iter.Seq2[int64, []float64]) 
 	writer := parquet.NewWriter(w, parquet.NewSchema("metrics", schema), parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(GroupRows))
 	batch, filled := make([]parquet.Row, 64), 0
 	for at, values := range rows {
-		row := append(batch[filled][:0], parquet.Int64Value(at).Level(0, 0, 0))
+		row := batch[filled][:0]
+		row = append(row, parquet.Int64Value(at).Level(0, 0, 0))
 		for i, value := range values {
 			if math.IsNaN(value) {
 				row = append(row, parquet.NullValue().Level(0, 0, 1+i))
