@@ -66,7 +66,7 @@ func initCommand() *cobra.Command {
 	flags.BoolVar(&force, "force", false, "replace that file if it exists")
 	flags.StringArrayVar(&options.Recordings, "recordings", nil, "a `TABLE` of how the cluster answered at each size, such as a load test; may be repeated")
 	flags.StringArrayVar(&columns, "column", nil, "the trace's own name for a column, as `OURS=THEIRS`; may be repeated")
-	flags.DurationVar(&options.Step, "step", 0, "the time between decisions (default: the trace's)")
+	durationFlag(command, &options.Step, "step", "the `DURATION` between decisions (default: the trace's)")
 	flags.BoolVar(&options.FromLogs, "logs", false, "learn from the logged resizes alone, without a simulator")
 	return command
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tideline/tideline/internal/build"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/train"
 )
@@ -24,38 +23,19 @@ const (
 )
 
 func main() {
-	// An error before any command runs is one of usage.
-	running := false
-	root := &cobra.Command{
-		Use:           "tideline",
-		Short:         "Learn an elasticity policy from recorded traces, and prove it against today's rules",
-		Version:       build.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := command.ValidateRequiredFlags()
-			running = err == nil
-			return err
-		},
-	}
-	root.AddCommand(
-		importCommand(),
-		joinCommand(),
-		initCommand(),
-		trainCommand(),
-		evaluateCommand(),
-		sweepCommand(),
-		nightlyCommand(),
-		storeCommand(),
-		exportCommand(),
-		placeCommand(),
-		inspectCommand(),
-		generateCommand(),
-		reproduceCommand(),
-	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal lets training save its state; a second one ends the program at once.
+	// The first signal lets a command save its state; a second one ends the program at once.
 	context.AfterFunc(ctx, stop)
+	// An error before any command runs is one of usage.
+	root, running := rootCommand(), false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		if !savesOnSignal(command) {
+			stop()
+		}
+		err := command.ValidateRequiredFlags()
+		running = err == nil
+		return err
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return
@@ -72,10 +52,4 @@ func main() {
 	}
 	fmt.Fprintln(os.Stderr, "tideline:", message)
 	os.Exit(status)
-}
-
-// requiredString adds a flag that must be given.
-func requiredString(command *cobra.Command, into *string, name, usage string) {
-	command.Flags().StringVar(into, name, "", usage+" (required)")
-	_ = command.MarkFlagRequired(name) // the flag exists
 }
