@@ -129,6 +129,18 @@ func (s *Scaler) decideBeyondLogs() Decision {
 	return heldBeyondLogs.decide(int(s.history.latest().nodes), 0)
 }
 
+// metricsBeyondLogs reports whether a policy from logs has been given a value outside their range.
+// Someone may then have passed its limits on purpose, and it may have no capacity to tell saturation by.
+func (s *Scaler) metricsBeyondLogs() bool {
+	spec := &s.policy.spec
+	for i, value := range s.metrics {
+		if seen := spec.Metrics[i].Covered; spec.Logs != nil && (value < seen.Min || value > seen.Max) {
+			return true
+		}
+	}
+	return false
+}
+
 // checkLogged is checkValues for a policy that learned from logs. It sets o.Load to the signal, or to unknownLoad.
 func (s *Scaler) checkLogged(o *Observation) *cause {
 	if fault := s.checkMetrics(o); fault != nil {

@@ -68,6 +68,12 @@ func TestOnlyWhatTheLogsCoverInAStateIsChosen(t *testing.T) {
 	}
 }
 
+func TestASizeAboveTheLimitIsKeptThroughASurge(t *testing.T) {
+	p := loggedPolicy(loggedSpec(), 5, 4, 3, 2, 1)
+	expect(t, p.NewScaler().Decide(at(0), logged(0, 30, 0.9, 2500)), 30, ReasonUncovered)
+	expect(t, p.NewScaler().Decide(at(0), logged(0, 30, 0.2, 500)), 20, ReasonLimit)
+}
+
 func TestAnUnsetLoadIsNotASignalOfZero(t *testing.T) {
 	for load, want := range map[float64]Decision{0: {Nodes: 8, Reason: ReasonMissing}, 200: {Nodes: 7, Reason: ReasonLearned}} {
 		o := Observation{Time: at(0), Nodes: 8, Load: load, Metrics: map[string]float64{"cpu": 0.2}}

@@ -57,6 +57,8 @@ func (s *Scaler) Decide(now time.Time, o Observation) Decision {
 		return coolingDown.decide(o.Nodes, 0)
 	case o.Nodes > spec.Nearest(o.Nodes) && latest.saturated > 0:
 		return mustNotShrink.decide(o.Nodes, 0)
+	case o.Nodes > spec.Nearest(o.Nodes) && s.metricsBeyondLogs():
+		return heldBeyondLogs.decide(o.Nodes, 0)
 	case !spec.Allows(o.Nodes):
 		return offLimits.decide(o.Nodes, spec.Nearest(o.Nodes)-o.Nodes)
 	case spec.Logs != nil:

@@ -100,3 +100,10 @@ func outcome(passed bool) string { return map[bool]string{true: "passed", false:
 func between(i bootstrap.Interval) string { return amount(i.Low) + " to " + amount(i.High) }
 
 func amount(value float64) string { return report.Number(value) }
+
+func describeChange(change int) string {
+	if change == 0 {
+		return "hold"
+	}
+	return fmt.Sprintf("%+d", change)
+}

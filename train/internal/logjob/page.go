@@ -18,7 +18,7 @@ func (p *problem) page(c *card, file *policy.File, w *walk) report.Page {
 	}
 	choices := report.Table{Columns: []string{"change", "the policy", "the log", "both"}}
 	for _, a := range c.Trust.Actions {
-		choices.Rows = append(choices.Rows, report.Row{Name: fmt.Sprintf("%+d", a.Change), Cells: []string{fmt.Sprint(a.Policy), fmt.Sprint(a.Logged), fmt.Sprint(a.Both)}})
+		choices.Rows = append(choices.Rows, report.Row{Name: describeChange(a.Change), Cells: []string{fmt.Sprint(a.Policy), fmt.Sprint(a.Logged), fmt.Sprint(a.Both)}})
 	}
 	return report.Page{
 		Name: c.Name, Subject: c.subject(), Warnings: c.Warnings, Provenance: report.Provenance(file),

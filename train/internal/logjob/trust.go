@@ -15,8 +15,11 @@ const (
 	minHorizons  = 20
 	minCovered   = 0.9
 	minAgreement = 0.5
-	minMatches   = 20
-	maxWidening  = 2
+	// A policy that all but copies the log differs from it only at the controller's thresholds,
+	// where the estimate takes a resize put off by one step for a resize saved.
+	minContrast = 0.1
+	minMatches  = 20
+	maxWidening = 2
 	// An action that the policy chooses less often than this cannot move the estimate much.
 	commonChoice = 0.02
 )
@@ -87,10 +90,11 @@ func (c *card) judge(t trust) {
 	check("length", horizons >= minHorizons, "the held-out rows span %d horizons of %d rows (needs %d)", horizons, c.HorizonRows, minHorizons)
 	check("coverage", t.CoveredShare >= minCovered, "the earlier rows cover %.0f%% of the %d held-out states (needs %.0f%%)", 100*t.CoveredShare, t.Decisions, 100*minCovered)
 	check("agreement", t.Agreement >= minAgreement, "the policy chooses as the log did in %.0f%% of them (needs %.0f%%)", 100*t.Agreement, 100*minAgreement)
+	check("contrast", 1-t.Agreement >= minContrast, "it chooses otherwise in %.0f%% (needs %.0f%%, or a gain may be mere timing)", 100*(1-t.Agreement), 100*minContrast)
 	common := slices.DeleteFunc(slices.Clone(t.Actions), func(a actionCounts) bool { return float64(a.Policy) < commonChoice*float64(t.Decisions) })
 	if len(common) > 0 {
 		least := slices.MinFunc(common, func(a, b actionCounts) int { return a.Both - b.Both })
-		check("evidence", least.Both >= minMatches, "where the policy makes its least tried choice, %+d, the log did so too in %d of %d (needs %d)", least.Change, least.Both, least.Policy, minMatches)
+		check("evidence", least.Both >= minMatches, "where the policy makes its least tried choice, %s, the log did so too in %d of %d (needs %d)", describeChange(least.Change), least.Both, least.Policy, minMatches)
 	}
 	reach := c.Policies[loggedEstimate].Interval.High - c.Policies[loggedEstimate].Reward
 	check("calibration", math.Abs(t.LoggedError) <= min(reach, math.Abs(c.Gain.Value)), "the estimate misses the logged controller's real reward by %s (needs less than its own interval, and than the gain)", amount(math.Abs(t.LoggedError)))
