@@ -77,8 +77,8 @@ spec:
             matchLabels: {app.kubernetes.io/name: tideline-controller}
       containers:
         - name: controller
-          image: tideline-controller:latest
-          command: [tideline-controller, /etc/tideline/controller.yaml]
+          image: tideline-controller:latest # the Containerfile's target controller
+          args: [/etc/tideline/controller.yaml]
           envFrom:
             # AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, with the right to read the store and no more.
             - secretRef: {name: tideline-store-reader, optional: true}

@@ -155,7 +155,8 @@ func (c *Core) Step(in Input) Result {
 	r.Limited = s.limit(r.Recommended)
 	r.Done, r.Order = s.act(r.Limited)
 	r.Seen, r.Informed, r.Counter = s.seen, s.informed, s.counter
-	if c.twin != nil && c.policy != nil {
+	// A policy from logs reads metrics such as CPU, which nobody can tell for a simulated size.
+	if c.twin != nil && c.policy != nil && c.policy.Spec.Logs == nil {
 		r.Shadow = c.twin.step(s)
 	}
 	c.lastRow, c.lastNow, c.serving = in.Row.Time, in.Now, 0

@@ -84,13 +84,15 @@ type signal struct {
 
 func (s *signal) add(at time.Time, load float64, step time.Duration) {
 	const kept = 32
-	if at.Equal(s.until) || !finite(load) {
+	if at.Equal(s.until) {
 		return
 	}
 	if s.unbroken++; at.Sub(s.until) > step || at.Before(s.until) {
 		s.unbroken = 1
 	}
-	s.until, s.recent = at, append(s.recent[max(len(s.recent)-kept+1, 0):], load)
+	if s.until = at; finite(load) {
+		s.recent = append(s.recent[max(len(s.recent)-kept+1, 0):], load)
+	}
 }
 
 // rising reports whether nine steps in ten rose. A sum of counters falls now and then, when one of them restarts.

@@ -134,5 +134,5 @@ func holdShrink(s *situation, nodes int) Verdict {
 
 func (s *situation) saturated() bool {
 	spec := s.policy.Spec
-	return s.informed && s.seen.Load >= spec.Saturation*spec.Capacity.Of(s.nodes)*s.policy.capacityFactor(s.Row)
+	return s.informed && spec.Capacity.PerNode > 0 && s.seen.Load >= spec.Saturation*spec.Capacity.Of(s.nodes)*s.policy.capacityFactor(s.Row)
 }

@@ -21,6 +21,7 @@ type Policy struct {
 	DataUntil time.Time // zero if not known
 	Spec      scaling.Spec
 	// Signal is the column that the policy takes for its load, and Scale what its job multiplied that by.
+	// A policy that learned from logs may have none.
 	Signal string
 	Scale  float64
 
@@ -48,7 +49,9 @@ func NewPolicy(file *policy.File) (*Policy, error) {
 		}
 	}
 	p := &Policy{Spec: runtime.Spec(), Signal: dataset.Load, Scale: 1, runtime: runtime}
-	if p.Spec.Served {
+	if p.Spec.Logs != nil {
+		p.Signal = strings.ToLower(p.Spec.Logs.Signal)
+	} else if p.Spec.Served {
 		p.Signal = dataset.Throughput
 	}
 	if trained.Demand.Scale > 0 {
@@ -66,8 +69,10 @@ func NewPolicy(file *policy.File) (*Policy, error) {
 }
 
 // Columns returns those that the policy needs.
-func (p *Policy) Columns() []string {
-	columns := []string{p.Signal}
+func (p *Policy) Columns() (columns []string) {
+	if p.Signal != "" {
+		columns = append(columns, p.Signal)
+	}
 	for _, metric := range p.Spec.Metrics {
 		columns = append(columns, strings.ToLower(metric.Name))
 	}

@@ -28,7 +28,7 @@ var start = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 //
 // The policy is policytest's. An order ends as outcome= says, and "applied" sets wanted; "lost" is a kill.
 var defaults = map[string]string{
-	"step": "5m", "actions": "-2,-1,0,1,2", "multiple_of": "1", "min": "2", "max": "20", "cooldown": "0", "window": "0", "job": "", "metric": "", "served": "",
+	"step": "5m", "actions": "-2,-1,0,1,2", "multiple_of": "1", "min": "2", "max": "20", "cooldown": "0", "window": "0", "job": "", "metric": "", "served": "", "from_logs": "",
 	"mode": "act", "floor": "2", "ceiling": "20", "respect": "20m", "stuck": "0s", "limit": "30s", "lookback": "0s",
 	"load": "400", "throughput": "empty", "read_share": "empty", "nodes": "empty", "floor_query": "0", "hold_query": "0", "pause": "off", "leading": "yes", "outcome": "applied", "late": "",
 	"wanted": "8", "ready": "8", "present": "8", "racks": "0", "resizing": "", "busy": "", "undated": "",
@@ -123,6 +123,9 @@ func (s *scenario) policy() *Policy {
 	if name := s.text("metric"); name != "" {
 		spec.Metrics = []scaling.Metric{{Name: name, Covered: scaling.Range{Max: 1}}}
 	}
+	if s.text("from_logs") != "" {
+		return testkit.Must(NewPolicy(policytest.FromLogs(spec)))
+	}
 	return testkit.Must(NewPolicy(policytest.File(spec, s.text("job"))))
 }
 
@@ -141,7 +144,7 @@ func (s *scenario) start() {
 		return
 	}
 	testkit.Check(s.core.Use(s.policy(), nil))
-	for back := 40; back >= 0 && s.text("load") != "empty"; back-- {
+	for back := 40; back >= 0; back-- {
 		s.core.Recall([]Row{s.rowAt(s.row.Add(-time.Duration(back) * s.duration("step")))})
 	}
 }
