@@ -10,10 +10,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/internal/testkit/servers"
@@ -21,42 +21,67 @@ import (
 
 var kills = flag.Int("kills", 6, "how often to kill the nightly job")
 
-// runWatched runs a command, and sends it SIGKILL a delay after its nth change to a folder, if it lasts so long.
-func runWatched(command *exec.Cmd, folder string, n int, delay time.Duration) {
-	watcher := testkit.Must(fsnotify.NewWatcher())
-	defer watcher.Close()
-	testkit.Check(watcher.Add(folder))
+// runUntil runs a command, and sends it SIGKILL as soon as its moment has come, if it lasts so long.
+func runUntil(command *exec.Cmd, moment func() bool) {
 	testkit.Check(command.Start())
-	ended := make(chan error)
+	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
-	for {
-		select {
-		case <-ended:
-			return
-		case <-watcher.Events:
-			if n--; n == 0 {
-				defer time.AfterFunc(delay, func() { _ = command.Process.Kill() }).Stop()
-			}
+	for len(ended) == 0 && !moment() {
+		time.Sleep(500 * time.Microsecond)
+	}
+	_ = command.Process.Kill() // it may have ended
+	<-ended
+}
+
+// after returns a moment that is a random share of a span from now.
+func after(span time.Duration) func() bool {
+	due := time.Now().Add(rand.N(span))
+	return func() bool { return time.Now().After(due) }
+}
+
+// whilePublishing returns the moment at which a random one of the night's remaining writes to the store is half done, or done.
+func (n *secondNight) whilePublishing() func() bool {
+	var steps []string
+	for path := range n.want {
+		if strings.Contains(path, n.after.Version+"/") {
+			steps = append(steps, path)
 		}
+	}
+	slices.Sort(steps)
+	steps = append(steps, "orders/current.json", "orders/night.json")
+	stamp := func(path string) (changed time.Time) {
+		if info, err := os.Stat(filepath.Join(n.store, path)); err == nil {
+			changed = info.ModTime()
+		}
+		return changed
+	}
+	const pending = "orders/.pending"
+	was, now := map[string]time.Time{pending: stamp(pending)}, testkit.Snapshot(n.store)
+	steps = slices.DeleteFunc(steps, func(path string) bool { return now[path] == n.want[path] })
+	for _, path := range steps {
+		was[path] = stamp(path)
+	}
+	written := func(path string) bool { return stamp(path).After(was[path]) }
+	step, half := rand.N(len(steps)), rand.N(2) == 0
+	return func() bool {
+		return written(steps[step]) || half && (step == 0 || written(steps[step-1])) && written(pending)
 	}
 }
 
-// Publishing is a small part of a night, so half of the kills are aimed at it, by counting changes to the store.
-// The others come after a random time. A night is killed up to four times before it may finish.
+// Publishing is a small part of a night, so half of the kills are aimed at it. The others come after a random time.
+// A night is killed up to four times before it may finish.
 func TestIntegrationKillsLeaveTheStoreOfAnUnbrokenNight(t *testing.T) {
 	n := newSecondNight(t, t.TempDir())
-	shelf, untouched := filepath.Join(n.store, "orders"), testkit.Snapshot(n.earlier)
-	// Each of the version's files, the index and the night's record is created, written and renamed.
-	writes := 3 * (len(testkit.Must(os.ReadDir(filepath.Join(shelf, "versions", n.after.Version)))) + 2)
-
+	untouched := testkit.Snapshot(n.earlier)
 	landed, total, nights := map[string]int{}, 0, 0
-	kill := func(folder string, change int, delay time.Duration) (done bool) {
-		command, before := n.command(), testkit.Snapshot(n.store)
-		runWatched(command, folder, change, delay)
+	kill := func(moment func() bool) (done bool) {
+		command, before, began := n.command(), testkit.Snapshot(n.store), time.Now()
+		runUntil(command, moment)
 		published, now := n.checkNothingLost(), testkit.Snapshot(n.store)
 		checkpoints, _ := filepath.Glob(filepath.Join(n.out, "checkpoint", "*.ckpt"))
 		switch status := exitStatus(command); {
 		case status == 0:
+			n.took = max(time.Since(began), n.took/2) // the machine may have become less busy
 			return true
 		case status != killed:
 			t.Fatalf("a rerun ended with %d:\n%s", status, said(command))
@@ -79,12 +104,10 @@ func TestIntegrationKillsLeaveTheStoreOfAnUnbrokenNight(t *testing.T) {
 	}
 	for ; total < *kills; nights++ {
 		n.reset()
-		// A second kill of either kind comes sooner, as less is left to do.
-		_ = kill(n.out, 1, rand.N(n.took)) || kill(n.out, 1, rand.N(n.took/2)) ||
-			kill(shelf, 1+rand.N(writes), 0) || kill(shelf, 1+rand.N(writes/2), 0)
+		_ = kill(after(n.took)) || kill(after(n.took/2)) || kill(n.whilePublishing()) || kill(n.whilePublishing())
 		n.finish()
+		t.Logf("%d kills in %d nights", total, nights+1)
 	}
-	t.Logf("%d kills in %d nights", total, nights)
 	for place, count := range landed {
 		t.Logf("%4d %s", count, place)
 	}

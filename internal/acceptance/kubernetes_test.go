@@ -111,7 +111,10 @@ func killWhilePublishing(command *exec.Cmd, store string) {
 	lock := flock.New(filepath.Join(store, "search", ".lock"))
 	testkit.Check(lock.Lock())
 	defer lock.Close()
-	runWatched(command, filepath.Join(store, "billing"), 4, 0)
+	runUntil(command, func() bool {
+		_, err := os.Stat(filepath.Join(store, "billing", "versions"))
+		return err == nil
+	})
 }
 
 // prepareFleet shortens the training of the shipped fleet, turns signing on, and adds three services: a sound one,
