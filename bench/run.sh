@@ -1,10 +1,10 @@
 #!/bin/sh
-# Reruns the figures in docs/benchmarks.md and docs/placement-results.md, peers included.
-# Arguments choose parts (see bench/figures.py, and placement). Run it on a quiet machine.
+# Reruns the figures in docs/, peers included.
+# Arguments choose parts (see the list below). Run it on a quiet machine.
 set -eu
 cd "$(dirname "$0")/.."
 
-peers=${TIDELINE_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/tideline/peers-1}
+peers=${TIDELINE_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/tideline/peers-2}
 if [ -z "${TIDELINE_PEERS:-}" ] && [ ! -e "$peers/complete" ]; then
 	rm -rf "$peers"
 	conda=$(command -v micromamba || command -v mamba || command -v conda) || {
@@ -12,14 +12,16 @@ if [ -z "${TIDELINE_PEERS:-}" ] && [ ! -e "$peers/complete" ]; then
 		exit 2
 	}
 	"$conda" create --yes --quiet --prefix "$peers" --override-channels --channel conda-forge \
-		python=3.12 'pytorch=2.10.0=cpu_mkl*' stable-baselines3 onnx onnxruntime
+		python=3.12 'pytorch=2.10.0=cpu_mkl*' stable-baselines3 onnx onnxruntime python-duckdb
 	touch "$peers/complete"
 fi
 
-for part in ${@:-update population memory kernel size speed model quality placement}; do
-	if [ "$part" = placement ]; then
-		bench/placement.sh
-	else
-		scripts/with-libtorch "$peers/bin/python" bench/figures.py "$part"
-	fi
+for part in ${@:-update population memory kernel size speed model quality placement import logs resume gate fleet}; do
+	case $part in
+	placement | import | fleet) TIDELINE_PEERS=$peers "bench/$part.sh" ;;
+	logs) bench/logs.sh out/bench-logs ;;
+	resume) for job in demo placement; do bench/resume.sh "configs/$job.yaml"; done ;;
+	gate) go run ./internal/cmd/gatebench "${TIDELINE_SHARED:-../shared}"/traces/demand/*.parquet ;;
+	*) scripts/with-libtorch "$peers/bin/python" bench/figures.py "$part" ;;
+	esac
 done

@@ -24,7 +24,7 @@ type jobKind struct {
 
 // tasks has each kind of job, by the value of its key task.
 var tasks = map[string]jobKind{
-	"scaling":   {"scaling", scalejob.Train, scalejob.EvaluateAny, scalejob.Sweep},
+	"scaling":   {"scaling", scalejob.Train, scalejob.Evaluate, scalejob.Sweep},
 	"placement": {"placement", placejob.Train, placejob.Evaluate, nil},
 }
 

@@ -108,7 +108,7 @@ func (s *service) open(until time.Time, log io.Writer) (task.Night, error) {
 	switch name := s.task(); {
 	case name != scaling.Task && name != placement.Task:
 		return nil, s.document.Errorf("task is %q; it must be placement or scaling", name)
-	case s.document.Has("logs.path"):
+	case s.document.FromLogs():
 		return nil, s.document.Errorf("a job that learns from logs has no simulator for the gate to test it in; use tideline train, and tideline store publish if its estimate convinces you")
 	case window.InService != nil && window.InService.Task != name:
 		return nil, s.document.Errorf("the store has a %s policy under the name %q; give this job another name", window.InService.Task, s.name)

@@ -2,9 +2,7 @@ package scalejob
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
@@ -26,13 +24,8 @@ func Evaluate(_ context.Context, run task.Run, file *policy.File) (*task.Result,
 	if err := p.checkFit(loaded.Spec()); err != nil {
 		return nil, err
 	}
-	var trained struct {
-		Demand struct {
-			TestFrom time.Time `json:"test_from"`
-		}
-	}
-	if json.Unmarshal(file.Provenance.Job, &trained) == nil && trained.Demand.TestFrom.After(p.job.Demand.TestFrom) {
-		p.Log.Warn("the policy learned from rows up to %s; if this is the same trace, its score is flattered", stamp(trained.Demand.TestFrom))
+	if until := task.LearnedUntil(file); until.After(p.job.Demand.TestFrom) {
+		p.Log.Warn("the policy learned from rows up to %s; if this is the same trace, its score is flattered", stamp(until))
 	}
 	r, err := p.tuneRules(&p.world)
 	if err != nil {
@@ -55,7 +48,9 @@ func (p *problem) checkFit(own scaling.Spec) error {
 		return p.Document.Errorf("the policy's actions %v are not all among cluster.actions", own.Actions)
 	}
 	for _, metric := range own.Metrics {
-		if _, read := p.world.Rows[0].Metrics[metric.Name]; !read {
+		// A policy from logs names its signal as a metric, which the simulator gives as the load.
+		isSignal := own.Logs != nil && metric.Name == own.Logs.Signal
+		if _, read := p.world.Rows[0].Metrics[metric.Name]; !read && !isSignal {
 			return p.Document.Errorf("the policy needs the column %q; add it to demand.features", metric.Name)
 		}
 	}
