@@ -8,7 +8,7 @@ COPY . .
 
 FROM source AS build-controller
 ARG VERSION=unknown
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X github.com/tideline/tideline/internal/build.Version=$VERSION" \
+RUN CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -ldflags "-s -X github.com/tideline/tideline/internal/build.Version=$VERSION" \
     -o /out/ ./cmd/tideline-controller
 
 FROM scratch AS controller

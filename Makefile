@@ -14,8 +14,9 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
 
 build: trainer controller
 
+# grpcnotrace leaves out html/template, which keeps every method of every type in the program, and in its memory.
 controller:
-	CGO_ENABLED=0 go build -ldflags '$(STAMP) -s' -o bin/ ./cmd/tideline-controller
+	CGO_ENABLED=0 go build -tags netgo,osusergo,grpcnotrace -ldflags '$(STAMP) -s' -o bin/ ./cmd/tideline-controller
 
 # On a new machine, libtorch and its wrapper keep one core busy for minutes; the other compiles the rest.
 trainer:

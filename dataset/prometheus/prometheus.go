@@ -8,10 +8,8 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/internal/ingest"
@@ -58,7 +56,7 @@ func Fetch(ctx context.Context, out io.Writer, server Server) (dataset.Report, e
 	}
 	table := &dataset.Metrics{Columns: map[string][]float64{}}
 	for _, name := range names {
-		query := strings.ReplaceAll(server.Queries[name], "$__interval", model.Duration(step).String())
+		query := promquery.AtStep(server.Queries[name], step)
 		if table.Times, table.Columns[name], err = client.Range(ctx, query, from, server.To, step); err != nil {
 			return dataset.Report{}, fmt.Errorf("%s: %w", name, err)
 		}

@@ -145,3 +145,8 @@ func OnlyRises(values []float64) bool {
 	}
 	return rises >= 3 && rises >= risesPerRestart*restarts
 }
+
+// AtStep puts the step in place of $__interval, as Grafana does.
+func AtStep(query string, step time.Duration) string {
+	return strings.ReplaceAll(query, "$__interval", model.Duration(step).String())
+}

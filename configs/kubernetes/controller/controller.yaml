@@ -22,17 +22,17 @@ data:
       kubernetes: {preset: deployment, namespace: orders, name: orders}
     limits: {floor: 3, ceiling: 24}
     lease: {name: tideline-controller}
-    recordings: {path: /var/lib/tideline/recordings/orders}
+    recordings: {path: /var/lib/tideline/traces/orders}
 ---
-# Both replicas write here, and the nightly job reads.
+# Both replicas write here. It is the claim of ../nightly, whose fleet reads traces/orders.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: tideline-recordings
+  name: tideline
   namespace: orders
 spec:
   accessModes: [ReadWriteMany]
-  resources: {requests: {storage: 1Gi}}
+  resources: {requests: {storage: 20Gi}}
 ---
 apiVersion: v1
 kind: Service
@@ -98,12 +98,12 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/tideline, readOnly: true}
             - {name: state, mountPath: /var/lib/tideline/state}
-            - {name: recordings, mountPath: /var/lib/tideline/recordings}
+            - {name: recordings, mountPath: /var/lib/tideline/traces, subPath: traces}
       volumes:
         - name: config
           configMap: {name: tideline-controller}
         - name: recordings
-          persistentVolumeClaim: {claimName: tideline-recordings}
+          persistentVolumeClaim: {claimName: tideline}
   volumeClaimTemplates:
     - metadata: {name: state}
       spec:

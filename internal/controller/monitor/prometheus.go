@@ -42,7 +42,7 @@ func (p *Prometheus) Rows(ctx context.Context, columns []string, from, to time.T
 	var queries sync.WaitGroup
 	for i, column := range columns {
 		queries.Go(func() {
-			_, values[i], failures[i] = p.client.Range(ctx, atStep(p.queries[column], step), from, to, step)
+			_, values[i], failures[i] = p.client.Range(ctx, promquery.AtStep(p.queries[column], step), from, to, step)
 		})
 	}
 	queries.Wait()
@@ -74,15 +74,11 @@ func byColumn(columns []string, failures []error) (err error) {
 
 // Number returns a query's value. Anything but one finite number is NaN, with an error. It is safe beside Rows.
 func (p *Prometheus) Number(ctx context.Context, query string, at time.Time, step time.Duration) (float64, error) {
-	value, err := p.client.At(ctx, atStep(query, step), at)
+	value, err := p.client.At(ctx, promquery.AtStep(query, step), at)
 	if err == nil && math.IsNaN(value) {
 		err = errors.New("the result is empty or NaN, where it must always be a number")
 	}
 	return value, err
-}
-
-func atStep(query string, step time.Duration) string {
-	return strings.ReplaceAll(query, "$__interval", model.Duration(step).String())
 }
 
 var queryRange = regexp.MustCompile(`\[\s*(\w+)\s*[\]:]`)
@@ -102,7 +98,7 @@ var rangeSelector = regexp.MustCompile(`((?:[A-Za-z_:][\w:]*)?\{(?:"(?:[^"\\]|\\
 // Late reports whether the samples behind a column stop short of a row's end, as when scrapes fail or remote writes
 // lag. A rate then sinks step by step, and looks like a falling load long before it goes missing. It is safe beside Rows.
 func (p *Prometheus) Late(ctx context.Context, column string, at time.Time, step time.Duration) bool {
-	query := atStep(p.queries[column], step)
+	query := promquery.AtStep(p.queries[column], step)
 	var timely []string
 	for _, match := range rangeSelector.FindAllStringSubmatch(query, -1) {
 		if length, err := model.ParseDuration(match[2]); err == nil {
