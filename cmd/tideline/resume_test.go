@@ -162,3 +162,15 @@ func (r resumable) kill() {
 	}
 	r.finish("killed")
 }
+
+// An earlier build left these checkpoints, past a quarter of their training. They must never be made anew.
+func TestCheckpointsOfFormat1Resume(t *testing.T) {
+	for _, kind := range []string{"scaling", "placement", "logs"} {
+		r := resumable{T: t, folder: t.TempDir(), command: "train"}
+		testkit.Check(os.CopyFS(r.folder, os.DirFS(filepath.Join("testdata", "checkpoint-v1", kind))))
+		e := r.shell(r.train("--resume --out ."), stop{})
+		if r.expect(e, 0, "resuming from the checkpoint"); strings.Contains(e.stderr, "ning: 10%") {
+			t.Errorf("%s started over:\n%s", kind, e.stderr)
+		}
+	}
+}

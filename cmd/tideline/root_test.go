@@ -29,7 +29,7 @@ func TestEveryCommandHasAnExampleWhoseFlagsExist(t *testing.T) {
 	})
 }
 
-// testdata/promised.txt has a line for each command, with its flags. Lines and flags may be added, and never removed.
+// testdata/promised.flags has a line for each command, with its flags. Lines and flags may be added, and never removed.
 func TestPromisedFlagsStay(t *testing.T) {
 	var lines []string
 	eachCommand(rootCommand(), func(command *cobra.Command) {
@@ -37,7 +37,7 @@ func TestPromisedFlagsStay(t *testing.T) {
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) { line += " --" + flag.Name })
 		lines = append(lines, line+"\n")
 	})
-	if got := strings.Join(lines, ""); got != string(testkit.Must(os.ReadFile("testdata/promised.txt"))) {
+	if got := strings.Join(lines, ""); got != string(testkit.Must(os.ReadFile("testdata/promised.flags"))) {
 		t.Errorf("the commands and flags are now these; if all the promised ones are among them, update the file:\n%s", got)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/internal/ingest"
 	"github.com/tideline/tideline/internal/fault"

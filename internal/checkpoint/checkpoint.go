@@ -25,14 +25,14 @@ const (
 
 // The causes for which a checkpoint is refused. Each comes as bad input, and wraps ErrRefused.
 var (
-	ErrRefused    = errors.New("cannot resume")
-	ErrOtherJob   = fmt.Errorf("%w: the checkpoint is of another job", ErrRefused)
-	ErrOtherData  = fmt.Errorf("%w: the checkpoint is of other data", ErrRefused)
-	ErrOtherBuild = fmt.Errorf("%w: the checkpoint is of another build", ErrRefused)
-	ErrDamaged    = fmt.Errorf("%w: the checkpoint is damaged", ErrRefused)
+	ErrRefused     = errors.New("cannot resume")
+	ErrOtherJob    = fmt.Errorf("%w: the checkpoint is of another job", ErrRefused)
+	ErrOtherData   = fmt.Errorf("%w: the checkpoint is of other data", ErrRefused)
+	ErrNewerFormat = fmt.Errorf("%w: the checkpoint needs a newer build", ErrRefused)
+	ErrDamaged     = fmt.Errorf("%w: the checkpoint is damaged", ErrRefused)
 )
 
-// Identity is all that decides a run's course. Job and Data are hashes.
+// Identity is all that decides a run's course. Job and Data are hashes. Build is only recorded: a later one goes on from the checkpoint.
 type Identity struct {
 	Build string `json:"build"`
 	Job   string `json:"job"`

@@ -65,14 +65,14 @@ func TestVersion1StillOpens(t *testing.T) {
 
 func TestARefusalNamesItsCauseAndLosesNothing(t *testing.T) {
 	out, path := saved(t)
-	for want, other := range map[error]Identity{ErrOtherBuild: {"v2", "", ""}, ErrOtherJob: {"v1", "", ""}, ErrOtherData: {"v1", "job", ""}} {
+	for want, other := range map[error]Identity{ErrOtherJob: {"v1", "", ""}, ErrOtherData: {"v1", "job", ""}} {
 		if _, err := Open(out, other, true); !errors.Is(err, want) || !errors.Is(err, ErrRefused) || !fault.IsInput(err) {
 			t.Errorf("%+v: %v", other, err)
 		}
 	}
 	assertHolds(t, out)
 	testkit.Check(os.WriteFile(path, bytes.Replace(testkit.Must(os.ReadFile(path)), []byte(`"version":1`), []byte(`"version":2`), 1), 0o644))
-	if _, err := Open(out, identity, true); !errors.Is(err, ErrOtherBuild) {
+	if _, err := Open(out, identity, true); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format: %v", err)
 	}
 }

@@ -76,16 +76,14 @@ func readHeader(source *bufio.Reader, path string) (h header, err error) {
 		return h, refuse(ErrDamaged, path, "it does not start as one does")
 	}
 	if h.Version != formatVersion {
-		return h, refuse(ErrOtherBuild, path, "it has format version %d, and this build reads %d", h.Version, formatVersion)
+		return h, refuse(ErrNewerFormat, path, "it has format version %d, and this build reads %d", h.Version, formatVersion)
 	}
 	return h, nil
 }
 
-// match takes the causes in this order because another build may hash a job otherwise, and another job reads other rows.
+// match takes the causes in this order because another job reads other rows.
 func (h header) match(identity Identity, path string) error {
 	switch {
-	case h.Build != identity.Build:
-		return refuse(ErrOtherBuild, path, "%s wrote it, and this is %s", h.Build, identity.Build)
 	case h.Job != identity.Job:
 		return refuse(ErrOtherJob, path, "a setting differs")
 	case h.Data != identity.Data:

@@ -37,6 +37,10 @@ func (s *Shelf) Publish(ctx context.Context, candidate Candidate) (Pointer, erro
 		}
 		if version.Files == nil {
 			if version.Files, err = s.upload(ctx, name, candidate.Files); err != nil {
+				// A run with newer data may have overtaken this one, and a prune then taken its files.
+				if now, _, unread := s.readIndex(ctx); unread == nil && version.DataUntil.Before(now.newest()) {
+					return fmt.Errorf("cannot publish for %q: %w", s.service, now.admit(version, candidate.After))
+				}
 				return err
 			}
 		}

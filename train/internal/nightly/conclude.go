@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -65,7 +66,7 @@ func (f *fleet) worst() error {
 			held = append(held, s)
 		}
 	}
-	switch broken := append(failed, refused...); {
+	switch broken := slices.Concat(failed, refused); {
 	case len(broken) > 0:
 		return fmt.Errorf("%d of %d services failed; for %q: %w", len(broken), len(f.services), broken[0].name, broken[0].err)
 	case len(held) > 0 && f.single:

@@ -34,7 +34,7 @@ func (s *service) finish(outcome gate.Outcome, reason string, result *task.Resul
 		result = &task.Result{}
 	}
 	s.scorecard, result.Report.Gate = result.Summary, &s.verdict
-	files := append(result.Files, result.Report.File())
+	files := slices.Concat(result.Files, []output.File{result.Report.File()})
 	for i := range files {
 		if files[i].Name == task.PolicyFile && outcome == gate.Held {
 			files[i].Name = heldFile
