@@ -89,8 +89,9 @@ func (s *ShortReplay) Update(learningRate float64) error {
 	if !l.replay.ready() {
 		return errors.New("the agent needs a transition before the first update")
 	}
-	for !s.draw() {
-		// Fewer than one batch in 30,000 has too many distinct rows, and is drawn again.
+	// Fewer than one batch in 30,000 has too many distinct rows, and is drawn again.
+	for fits := false; !fits; {
+		fits = s.draw()
 	}
 	return l.arena.Do(func() {
 		s.load()

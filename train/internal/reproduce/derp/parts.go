@@ -92,7 +92,7 @@ func (r *Results) shares(reference Reference) finding.Part {
 		Table: r.byLength(reference.Scenario, func(reward finding.Estimate) string { return percent(reward).Text(1) }),
 		Charts: []report.Block{report.Pair{
 			r.lines("The earlier agents", Rivals, share),
-			r.lines("DERP's agents, beside the best of those", slices.Concat(Networks, []string{MDPDT, Tideline}), share),
+			r.lines("DERP's agents, beside MDP-DT and Tideline", slices.Concat(Networks, []string{MDPDT, Tideline}), share),
 		}},
 	}
 }

@@ -17,7 +17,7 @@ func line(method string) report.Series {
 		NoNetwork: report.Green, Tideline: report.Blue, TidelineAfterMFIP: report.Blue, Bound: report.Grey,
 	}[method]}
 	if method == DQN || method == Bound {
-		series.Style = report.Dashed
+		series.Name, series.Style = method+" (dashed)", report.Dashed
 	}
 	return series
 }
@@ -119,7 +119,10 @@ func (r *Results) convergence() finding.Part {
 		}
 		for _, method := range append(slices.Clone(papersMethods), NoNetwork) {
 			series := line(method)
-			series.Style, series.Hidden = "", !slices.Contains([]string{DUES, DQNS1, NoNetwork}, method)
+			if series.Style == report.Joined {
+				series.Style = ""
+			}
+			series.Hidden = !slices.Contains([]string{DUES, DQNS1, NoNetwork}, method)
 			add(series, r.of(method, levels), func(run *Run) []float64 { return run.Curve.Highest })
 		}
 		add(report.Series{Name: "DUES, at the end", Colour: report.Purple, Style: report.Dots, Hidden: true}, r.of(DUES, levels), func(run *Run) []float64 { return run.Curve.Last })
