@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -24,7 +26,8 @@ func (r *Results) first(claim, method string, among []string) finding.Claim {
 	measured := fmt.Sprintf("a mean of %.3f, against %.3f for %s, the best of the others; unbeaten on %d of %d instances",
 		r.mean(method, 0).Mean, r.mean(next, 0).Mean, next, len(runs)-len(lost), len(runs))
 	if len(lost) > 0 {
-		measured += fmt.Sprintf(", and beaten on trees of %v levels", finding.Distinct(lost, func(run *Run) int { return run.Levels }))
+		levels := finding.Distinct(lost, func(run *Run) string { return strconv.Itoa(run.Levels) })
+		measured += ", and beaten on trees of " + strings.Join(levels, " and ") + " levels"
 	}
 	return finding.Claim{Claim: claim, Verdict: finding.HoldsIf(len(lost) == 0), Measured: measured + "."}
 }

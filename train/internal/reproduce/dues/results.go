@@ -58,8 +58,8 @@ func (r *Results) Conclude() (finding.Findings, error) {
 		}
 	}
 	r.Claims = r.Judged(
-		r.first("MFIP has the highest elasticity of the first stages.", MFIP, FirstStages),
-		r.first("DUES has the highest elasticity of the second stages.", DUES, papersMethods),
+		r.first("MFIP has the highest elasticity of the first stages, on every tree.", MFIP, FirstStages),
+		r.first("DUES has the highest elasticity of the second stages, on every tree.", DUES, papersMethods),
 		r.timesBetter(), r.converges(), r.bestWeights(AllGrow, 0.4), r.bestWeights(OneGrows, 0.3),
 	)
 	return finding.Findings{
