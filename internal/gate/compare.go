@@ -41,7 +41,7 @@ func compareElasticity(candidate []float64, rivals []result, margin float64) *Ve
 }
 
 func compared(measure, against string, change bootstrap.Interval, margin float64) *Verdict {
-	detail := fmt.Sprintf("against %s its %s is %s (at worst %s, at 95%%; gate.margin allows %s)",
+	detail := fmt.Sprintf("against %s its %s is %s (at worst %s, at 95%%; the limit, gate.margin, is %s)",
 		spoken[against], measure, describe(change.Value), describe(change.High), describe(margin))
 	return &Verdict{Change: &change, Against: against, Checks: []Check{{measure, change.High <= margin, detail}}}
 }

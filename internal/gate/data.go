@@ -35,7 +35,7 @@ func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, 
 // Fresh checks the age of the newest row. Its words hold no clock time, so that a rerun stores the same ones.
 func Fresh(newest, now time.Time, settings job.Gate) Check {
 	if now.Sub(newest) > time.Duration(settings.MaxAge) {
-		return Check{"fresh", false, fmt.Sprintf("the data is stale: its newest row is of %s, more than gate.max_age (%v) ago", stamp(newest), settings.MaxAge)}
+		return Check{"fresh", false, fmt.Sprintf("the data is stale: its newest row is of %s, more than gate.max_age (%v) ago (--now replays a past night)", stamp(newest), settings.MaxAge)}
 	}
 	return Check{"fresh", true, fmt.Sprintf("the newest row is of %s, within gate.max_age (%v)", stamp(newest), settings.MaxAge)}
 }

@@ -69,7 +69,8 @@ func (p Placement) survives(ctx context.Context, stress placementStress) (Check,
 		return Check{}, err
 	}
 	own, rule := scores[0].RefusedShare, scores[1].RefusedShare
-	allowed := rule*(1+p.Settings.StressMargin) + 0.01
+	// Where the rule refuses much, a share more of that would be far too many.
+	allowed := rule + p.Settings.StressMargin*min(rule, 0.1) + 0.01
 	return Check{stress.name, own <= allowed,
 		fmt.Sprintf("%s it refuses %.2f%% of the VMs against the rule's %.2f%% (gate.stress_margin allows %.2f%%)", stress.during, 100*own, 100*rule, 100*allowed)}, nil
 }

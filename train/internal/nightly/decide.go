@@ -31,9 +31,9 @@ func (s *service) decide(ctx context.Context) error {
 	objections := gate.Objections(v.Checks)
 	switch {
 	case objections == "":
-		return s.publish(ctx, gate.Published, "The candidate passed every check: "+v.Checks[0].Detail+".", result)
+		return s.publish(ctx, gate.Published, "The candidate passed every check.", result)
 	case s.pointer.Version != "":
-		if err := s.finish(gate.Held, "The policy in service stays, since for the candidate "+objections+".", result); err != nil {
+		if err := s.finish(gate.Held, "The policy in service stays. The candidate failed: "+objections+".", result); err != nil {
 			return err
 		}
 		return s.markDone(ctx)
@@ -41,7 +41,7 @@ func (s *service) decide(ctx context.Context) error {
 	if result, err = s.night.Rule(ctx); err != nil {
 		return err
 	}
-	return s.publish(ctx, gate.PublishedRule, "Nothing was in service and the candidate did not pass, so the tuned rule is published. For the candidate, "+objections+".", result)
+	return s.publish(ctx, gate.PublishedRule, "Nothing was in service, so the tuned rule is published. The candidate failed: "+objections+".", result)
 }
 
 // candidate trains afresh if a checkpoint proves to be another night's: nobody is there to be asked.
