@@ -18,6 +18,7 @@ type Reproduction struct {
 	Out     string    // the folder for results.json and report.html
 	Quick   bool      // run a form that takes seconds and tests no claim
 	Long    bool      // for derp, also train for 500,000 steps
+	Seeds   int       // for derp, of each network; 0 means 3, and 2 beyond 5,000 steps
 	From    string    // the results.json of an earlier run, to show again without training
 	Threads int       // 0 means one for each core; the results do not depend on it
 	Log     io.Writer // takes progress; nil for silence
@@ -30,6 +31,9 @@ func Reproduce(ctx context.Context, r Reproduction) (*Result, error) {
 	}
 	if r.Quick && r.Long || r.From != "" && (r.Quick || r.Long) {
 		return nil, fault.Input("give at most one of quick, long and from")
+	}
+	if r.Seeds < 0 || r.Seeds > 100 || r.Seeds > 0 && r.From != "" {
+		return nil, fault.Input("give 1 to 100 seeds, and only for a new run")
 	}
 	if err := output.Check(r.Out); err != nil {
 		return nil, err
@@ -50,7 +54,7 @@ func (r Reproduction) results(ctx context.Context) (reproduce.Results, error) {
 		return reproduce.Load(r.From, r.Paper)
 	}
 	lab := &reproduce.Lab{
-		Quick: r.Quick, Long: r.Long, Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(r.Log),
+		Quick: r.Quick, Long: r.Long, Seeds: r.Seeds, Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(r.Log),
 		Train: func(ctx context.Context, job, out string, set []string) error {
 			_, err := Run(ctx, Options{Job: job, Out: out, Set: set, Device: "cpu", Threads: 1})
 			return err

@@ -37,26 +37,39 @@ func (l *Lab) runDERP(ctx context.Context) (results *derp.Results, err error) {
 
 // derpRuns lists what is to be trained on a scenario.
 func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
-	lengths, rivalSeeds, seeds := []int{2000, 5000, 10_000, 20_000}, 20, 3
+	lengths, rivalSeeds := []int{2000, 5000, 10_000, 20_000}, 20
 	switch {
 	case l.Quick:
-		lengths, rivalSeeds, seeds = []int{380, 400}, 2, 1
+		lengths, rivalSeeds = []int{380, 400}, 2
 	case l.Long:
 		lengths = append(lengths, 500_000)
 	}
-	add := func(agents []string, lengths []int, seeds int) {
+	add := func(agents []string, lengths []int, seeds func(steps int) int) {
 		for _, agent := range agents {
 			for _, steps := range lengths {
-				for seed := 1; seed <= seeds; seed++ {
-					runs = append(runs, &derp.Run{Scenario: scenario, Agent: agent, Steps: steps, Seed: seed})
+				for seed := range seeds(steps) {
+					runs = append(runs, &derp.Run{Scenario: scenario, Agent: agent, Steps: steps, Seed: seed + 1})
 				}
 			}
 		}
 	}
-	add(derp.Rivals, lengths, rivalSeeds)
-	add(derp.Networks, lengths, seeds)
-	add([]string{derp.Tideline}, []int{derp.TraceSteps}, seeds)
+	add(derp.Rivals, lengths, func(int) int { return rivalSeeds })
+	add(derp.Networks, lengths, l.networkSeeds)
+	add([]string{derp.Tideline}, []int{derp.TraceSteps}, l.networkSeeds)
 	return runs
+}
+
+// networkSeeds is by default as many as fit a quarter of an hour on two cores.
+func (l *Lab) networkSeeds(steps int) int {
+	switch {
+	case l.Seeds > 0:
+		return l.Seeds
+	case l.Quick:
+		return 1
+	case steps > derp.TraceSteps:
+		return 2
+	}
+	return 3
 }
 
 // derpTrial returns the work that fills in a run.

@@ -22,6 +22,7 @@ import (
 // Lab is how an experiment is run.
 type Lab struct {
 	Quick, Long bool
+	Seeds       int // of DERP's networks; 0 for the default
 	Threads     int
 	Log         *progress.Log
 	// Train runs a job as tideline train does, on one thread.

@@ -43,6 +43,12 @@ func TestLongAddsHalfAMillionSteps(t *testing.T) {
 	}
 }
 
+func TestSeedsOverrideTheDefault(t *testing.T) {
+	if got := [...]int{new(Lab).networkSeeds(5000), new(Lab).networkSeeds(20_000), (&Lab{Seeds: 5}).networkSeeds(20_000)}; got != [...]int{3, 2, 5} {
+		t.Errorf("seeds %v", got)
+	}
+}
+
 // The right machine depends on which of two far-apart values of the state has changed.
 func TestDUESNetworkLearnsFromTheValuesThatChange(t *testing.T) {
 	agent := testkit.Must(newDUESNetwork(2, 3))
