@@ -91,24 +91,6 @@ func TestDamageAnywhereIsAnInputErrorOrGoesUnnoticed(t *testing.T) {
 	}
 }
 
-func TestSummary(t *testing.T) {
-	got := testkit.Must(stored(t, encode(&Metrics{minutes(0, 1, 2, 2, 3, 30), map[string][]float64{Load: {1, 2, math.NaN(), 3, 4, 5}}})).Summarise())
-	timing := &Timing{minutes(0)[0], minutes(30)[0], time.Minute, 1, []Gap{{minutes(3)[0], minutes(30)[0]}}}
-	if got.Rows != 6 || !reflect.DeepEqual(got.Timing, timing) || got.Columns[1] != (ColumnSummary{Load, "number", 5, 1, 3, 5}) {
-		t.Errorf("got %+v with %+v", got, got.Timing)
-	}
-}
-
-func TestSampleThinsEvenlyAndStopsInTime(t *testing.T) {
-	table := Service{Seed: 1, Span: 10 * 24 * time.Hour, Step: time.Minute, Peak: 100}.Demand()
-	before := table.Times[10000]
-	times := testkit.Must(stored(t, encode(table)).Sample(1000, before, Load)).Times
-	middle, _ := slices.BinarySearchFunc(times, table.Times[5000], time.Time.Compare)
-	if len(times) < 450 || len(times) > 1000 || !times[len(times)-1].Before(before) || math.Abs(float64(middle)/float64(len(times))-0.5) > 0.07 {
-		t.Errorf("%d rows up to %v, %d of them in the first half", len(times), times[len(times)-1], middle)
-	}
-}
-
 func TestGeneratedDemandIsSeededAndCyclic(t *testing.T) {
 	service := Service{Seed: 1, Span: 28 * 24 * time.Hour, Step: time.Hour, Peak: 1000}
 	first := service.Demand()

@@ -45,7 +45,7 @@ func (s Source) Tenants() ([]VM, error) {
 	wants := make([]parquetfile.Want, len(tenantsColumns))
 	for i, column := range tenantsColumns {
 		// A column that the job names must be there, or a slip of the pen would read as zeros.
-		wants[i] = parquetfile.Want{Name: s.storedName(column.Name), Kind: column.Kind, Optional: column.Optional && s.Rename[column.Name] == ""}
+		wants[i] = parquetfile.Want{Name: parquetfile.Table(s).StoredName(column.Name), Kind: column.Kind, Optional: column.Optional && s.Rename[column.Name] == ""}
 	}
 	rows := 0
 	err := parquetfile.EachFile(s.Path, func(file *parquetfile.File) error {

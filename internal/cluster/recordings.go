@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 const (
@@ -29,7 +30,7 @@ func Read(source dataset.Source, before time.Time) ([]Recording, error) {
 			columns = append(columns, optional)
 		}
 	}
-	table, err := source.Sample(maxRecordings, before, columns...)
+	table, err := survey.Sample(source, maxRecordings, before, columns...)
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,13 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 const gapsShown = 5
 
 func describeTable(w io.Writer, source dataset.Source) error {
-	summary, err := source.Summarise()
+	summary, err := survey.Summarise(source)
 	if err != nil {
 		return err
 	}
@@ -42,14 +43,14 @@ func describeTable(w io.Writer, source dataset.Source) error {
 	return nil
 }
 
-func describeTiming(w io.Writer, t *dataset.Timing) {
+func describeTiming(w io.Writer, t *survey.Timing) {
 	fmt.Fprintf(w, "span\t%s to %s (%v)\n", stamp(t.First), stamp(t.Last), job.Duration(t.Last.Sub(t.First).Round(time.Second)))
 	fmt.Fprintf(w, "step\t%v\n", job.Duration(t.Step))
 	if t.Repeated > 0 {
 		fmt.Fprintf(w, "repeated times\t%d\n", t.Repeated)
 	}
 	fmt.Fprintf(w, "gaps\t%d\n", len(t.Gaps))
-	longestFirst := slices.SortedStableFunc(slices.Values(t.Gaps), func(a, b dataset.Gap) int { return cmp.Compare(b.To.Sub(b.From), a.To.Sub(a.From)) })
+	longestFirst := slices.SortedStableFunc(slices.Values(t.Gaps), func(a, b survey.Gap) int { return cmp.Compare(b.To.Sub(b.From), a.To.Sub(a.From)) })
 	for _, gap := range longestFirst[:min(len(longestFirst), gapsShown)] {
 		fmt.Fprintf(w, "\t%v after %s\n", job.Duration(gap.To.Sub(gap.From)), stamp(gap.From))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tideline/tideline/internal/cluster"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *service) findCapacity() (capacity, error) {
 	c := capacity{perNode: s.peak / assumedPeakNodes}
 	why := fmt.Sprintf("a placeholder, at which the peak needs %d nodes; give the requests a second that one node serves", assumedPeakNodes)
 	if len(s.history.points) > 0 {
-		table, err := s.source.Sample(mostRows, time.Time{}, s.signal, dataset.Nodes)
+		table, err := survey.Sample(s.source, mostRows, time.Time{}, s.signal, dataset.Nodes)
 		if err != nil {
 			return c, err
 		}

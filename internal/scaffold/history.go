@@ -7,6 +7,7 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/sizelog"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 // longestResize is the most that a pause or a wait between changes is taken to say about a resize.
@@ -59,7 +60,7 @@ func (s *service) readHistory() (h history, err error) {
 	if pair < 0 {
 		return h, nil
 	}
-	table, err := s.source.Sample(dataset.MaxSteps, time.Time{}, sizePairs[pair][:]...)
+	table, err := survey.Sample(s.source, dataset.MaxSteps, time.Time{}, sizePairs[pair][:]...)
 	if err != nil {
 		return h, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/progress"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 // Options say what a job is written for.
@@ -39,7 +40,7 @@ type Job struct {
 func Write(options Options) (*Job, error) {
 	source := dataset.Source{Path: options.Trace, Rename: map[string]string{}}
 	maps.Copy(source.Rename, options.Columns)
-	summary, err := source.Summarise()
+	summary, err := survey.Summarise(source)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ var ourColumns = []string{
 type trace struct {
 	Options
 	source  dataset.Source
-	columns []dataset.ColumnSummary
+	columns []survey.Column
 
 	text      strings.Builder
 	section   string
@@ -79,7 +80,7 @@ type trace struct {
 }
 
 // column finds a column that has values, by Tideline's name or else by its own.
-func (t *trace) column(name string) *dataset.ColumnSummary {
+func (t *trace) column(name string) *survey.Column {
 	if theirs, renamed := t.source.Rename[name]; renamed {
 		name = theirs
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 const (
@@ -28,7 +29,7 @@ var usualSteps = []time.Duration{
 // service is what a metrics table shows.
 type service struct {
 	*trace
-	timing  *dataset.Timing
+	timing  *survey.Timing
 	signal  string  // the column that gives the load
 	peak    float64 // of that, per second
 	step    time.Duration
@@ -87,7 +88,7 @@ func (s *service) findColumns() (err error) {
 	if empty, _ := s.source.Has(dataset.Load); empty && s.signal == dataset.Throughput && !s.FromLogs {
 		s.source.Rename[dataset.Load] = s.column(s.signal).Name
 	}
-	if s.timing, err = s.source.Timing(); err != nil {
+	if s.timing, err = survey.Times(s.source); err != nil {
 		return err
 	}
 	if s.timing == nil || s.timing.Step == 0 {

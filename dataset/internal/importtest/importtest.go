@@ -15,6 +15,7 @@ import (
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/parquetfile"
+	"github.com/tideline/tideline/internal/survey"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -143,7 +144,7 @@ func (r Result) Readable() {
 		return
 	}
 	source := dataset.Source{Path: r.Path}
-	summary, err := source.Summarise()
+	summary, err := survey.Summarise(source)
 	if err == nil && summary.Timing == nil {
 		_, err = source.Tenants()
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 func readJSON(name string, into any) error {
@@ -23,7 +24,7 @@ func readJSON(name string, into any) error {
 
 // recordedRows returns the Unix times of the rows with a load that the controller has on the disk.
 func recordedRows() (map[int64]bool, error) {
-	table, err := dataset.Source{Path: filepath.Join(folder, "recordings")}.Sample(math.MaxInt32, time.Time{}, dataset.Load)
+	table, err := survey.Sample(dataset.Source{Path: filepath.Join(folder, "recordings")}, math.MaxInt32, time.Time{}, dataset.Load)
 	if err != nil {
 		return nil, fmt.Errorf("the controller's recordings: %w", err)
 	}

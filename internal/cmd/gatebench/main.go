@@ -20,6 +20,7 @@ import (
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/rival"
 	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/internal/survey"
 	"github.com/tideline/tideline/runtime/scaling"
 )
 
@@ -46,7 +47,7 @@ func main() {
 	measure(&generated, dataset.Service{Seed: 1, Span: (tuningDays + 7*maxNights) * day, Step: step, Peak: 12000}.Demand(), step)
 	for _, path := range os.Args[1:] {
 		source := dataset.Source{Path: path}
-		timing := must(source.Timing())
+		timing := must(survey.Times(source))
 		demand, _, err := source.Resample(timing.Step, dataset.Load)
 		measure(&recorded, must(demand, err), timing.Step)
 	}

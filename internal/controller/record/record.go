@@ -17,6 +17,7 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/output"
+	"github.com/tideline/tideline/internal/survey"
 )
 
 // The columns that the controller adds to the monitor's, beside dataset.Nodes.
@@ -69,7 +70,7 @@ func (r *Recorder) Last(column string) (last time.Time) {
 	entries, _ := os.ReadDir(r.folder) // a folder that cannot be read has no rows
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !ownName.MatchString(e.Name()) || e.Name()[0] == '.' })
 	for _, entry := range entries[max(len(entries)-searched, 0):] {
-		table, err := dataset.Source{Path: filepath.Join(r.folder, entry.Name())}.Sample(maxRows, time.Time{}, column)
+		table, err := survey.Sample(dataset.Source{Path: filepath.Join(r.folder, entry.Name())}, maxRows, time.Time{}, column)
 		for row := 0; err == nil && row < len(table.Times); row++ {
 			if !math.IsNaN(table.Columns[column][row]) && table.Times[row].After(last) {
 				last = table.Times[row]

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/survey"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -90,7 +91,7 @@ func TestRowsWaitWhileTheDiskRefusesThem(t *testing.T) {
 	testkit.Check(os.Remove(folder))
 	testkit.Check(r.Add(minute(100), map[string]float64{"load": 1}))
 	testkit.Check(r.Flush(start))
-	if table := testkit.Must(dataset.Source{Path: folder}.Sample(maxRows, time.Time{}, "load")); len(table.Times) != fileRows+6 {
+	if table := testkit.Must(survey.Sample(dataset.Source{Path: folder}, maxRows, time.Time{}, "load")); len(table.Times) != fileRows+6 {
 		t.Errorf("%d rows are left", len(table.Times))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/simulate"
+	"github.com/tideline/tideline/internal/survey"
 	"github.com/tideline/tideline/runtime/scaling"
 )
 
@@ -84,7 +85,7 @@ func (p *problem) chooseLoad(source dataset.Source) (column string, scale float6
 	case dataset.Throughput:
 		p.Log.Warn("the demand has throughput but no offered load, so it understates the rows on which the cluster was saturated")
 	case dataset.Requests:
-		timing, err := source.Timing()
+		timing, err := survey.Times(source)
 		if err != nil || timing == nil || timing.Step == 0 {
 			return column, 1, err
 		}

@@ -1,23 +1,25 @@
-package dataset
+// Package survey looks a table over: its columns, how its rows lie in time, and a sample of them.
+package survey
 
 import (
 	"math"
 	"slices"
 	"time"
 
+	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/parquetfile"
 )
 
 // Summary says what a table holds.
 type Summary struct {
 	Files, Rows int
-	Columns     []ColumnSummary
+	Columns     []Column
 	// Timing is nil for a table without a time column, or without rows.
 	Timing *Timing
 }
 
-// ColumnSummary describes one column. Its range covers finite numbers, or times as Unix seconds.
-type ColumnSummary struct {
+// Column describes one column. Its range covers finite numbers, or times as Unix seconds.
+type Column struct {
 	Name           string
 	Kind           string // number, time, text or other
 	Values         int    // the rows that have one; not counted for the kind other
@@ -36,9 +38,9 @@ type Timing struct {
 type Gap struct{ From, To time.Time }
 
 // Summarise reads the whole table. It keeps eight bytes for each row, to find step and gaps.
-func (s Source) Summarise() (*Summary, error) {
+func Summarise(source dataset.Source) (*Summary, error) {
 	summary := &Summary{}
-	err := parquetfile.EachFile(s.Path, func(file *parquetfile.File) error {
+	err := parquetfile.EachFile(source.Path, func(file *parquetfile.File) error {
 		summary.Files++
 		var wants []parquetfile.Want
 		var indexes []int
@@ -59,23 +61,23 @@ func (s Source) Summarise() (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	has, err := s.Has(Time)
+	has, err := source.Has(dataset.Time)
 	if has {
-		summary.Timing, err = s.Timing()
+		summary.Timing, err = Times(source)
 	}
 	return summary, err
 }
 
 // column returns a column's index, adding it if it is new.
 func (s *Summary) column(name string, kind parquetfile.Kind) int {
-	if index := slices.IndexFunc(s.Columns, func(c ColumnSummary) bool { return c.Name == name }); index >= 0 {
+	if index := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == name }); index >= 0 {
 		return index
 	}
-	s.Columns = append(s.Columns, ColumnSummary{Name: name, Kind: kind.String(), Min: math.Inf(1), Max: math.Inf(-1)})
+	s.Columns = append(s.Columns, Column{Name: name, Kind: kind.String(), Min: math.Inf(1), Max: math.Inf(-1)})
 	return len(s.Columns) - 1
 }
 
-func (c *ColumnSummary) count(values parquetfile.Values) {
+func (c *Column) count(values parquetfile.Values) {
 	add := func(value float64) {
 		c.Values++
 		c.Min, c.Max = min(c.Min, value), max(c.Max, value)
@@ -98,10 +100,10 @@ func (c *ColumnSummary) count(values parquetfile.Values) {
 	}
 }
 
-// Timing reads the table's times. It returns nil if there are none.
-func (s Source) Timing() (*Timing, error) {
+// Times reads the table's times. It returns nil if there are none.
+func Times(source dataset.Source) (*Timing, error) {
 	var times []int64
-	if err := s.scan(nil, func(at int64, _ []float64) error { times = append(times, at); return nil }); err != nil || len(times) == 0 {
+	if err := parquetfile.Table(source).EachRow(nil, func(at int64, _ []float64) error { times = append(times, at); return nil }); err != nil || len(times) == 0 {
 		return nil, err
 	}
 	rows := len(times)
