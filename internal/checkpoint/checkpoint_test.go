@@ -71,7 +71,7 @@ func TestARefusalNamesItsCauseAndLosesNothing(t *testing.T) {
 		}
 	}
 	assertHolds(t, out)
-	testkit.Check(os.WriteFile(path, bytes.Replace(testkit.Must(os.ReadFile(path)), []byte(`"version":1`), []byte(`"version":2`), 1), 0o644))
+	testkit.Check(os.WriteFile(path, bytes.Replace(testkit.Must(os.ReadFile(path)), []byte(`"format_version":1`), []byte(`"format_version":2`), 1), 0o644))
 	if _, err := Open(out, identity, true); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format: %v", err)
 	}

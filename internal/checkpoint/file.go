@@ -24,7 +24,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 type header struct {
 	Format  string `json:"format"`
-	Version int    `json:"version"`
+	Version int    `json:"format_version"`
 	Identity
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/tideline/tideline/internal/bootstrap"
 )
 
-// Format is the version of gate.json.
-const Format = 1
+// The name and version by which gate.json says what it is.
+const Format, FormatVersion = "tideline-gate", 1
 
 // Outcome is how a service's night ended.
 type Outcome string
@@ -24,7 +24,9 @@ const (
 
 // Verdict is the content of gate.json.
 type Verdict struct {
-	Format  int     `json:"format_version"`
+	Format        string `json:"format"`
+	FormatVersion int    `json:"format_version"`
+
 	Service string  `json:"service"`
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason"`            // one sentence for the operator

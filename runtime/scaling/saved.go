@@ -14,7 +14,7 @@ const (
 
 type savedHistory struct {
 	Format       string        `json:"format"`
-	Version      int           `json:"version"`
+	Version      int           `json:"format_version"`
 	Observations []Observation `json:"observations"`
 }
 

@@ -93,9 +93,9 @@ func TestHistorySurvivesAChangeOfPolicy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for data, cause := range map[string]string{
-		`{"format":"tideline-history","version":1,"observ`:                "damaged",
-		`{"format":"tideline-history","version":2}`:                       "version 2",
-		`{"format":"tideline-history","version":1,"observations":[null]}`: "observation 0: the load is missing",
+		`{"format":"tideline-history","format_version":1,"observ`:                "damaged",
+		`{"format":"tideline-history","format_version":2}`:                       "version 2",
+		`{"format":"tideline-history","format_version":1,"observations":[null]}`: "observation 0: the load is missing",
 	} {
 		if err := changed.RestoreHistory([]byte(data)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error with %q", err, cause)

@@ -24,7 +24,8 @@ const (
 // describe returns the night's verdict with an outcome.
 func (s *service) describe(outcome gate.Outcome, reason, version string) gate.Verdict {
 	v := s.verdict
-	v.Format, v.Service, v.Outcome, v.Reason, v.Version = gate.Format, s.name, outcome, reason, version
+	v.Format, v.FormatVersion = gate.Format, gate.FormatVersion
+	v.Service, v.Outcome, v.Reason, v.Version = s.name, outcome, reason, version
 	return v
 }
 

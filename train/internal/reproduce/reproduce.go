@@ -46,7 +46,7 @@ func (l *Lab) measure(paper string, experiment func() error) (header finding.Hea
 	began, used := time.Now(), processorTime()
 	err = experiment()
 	return finding.Header{
-		Format: finding.Format, Paper: paper, Quick: l.Quick, Build: build.Version, Threads: l.Threads,
+		Format: finding.Format, FormatVersion: finding.FormatVersion, Paper: paper, Quick: l.Quick, Build: build.Version, Threads: l.Threads,
 		CPUSeconds: (processorTime() - used).Seconds(), WallSeconds: time.Since(began).Seconds(),
 	}, err
 }

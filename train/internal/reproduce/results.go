@@ -45,10 +45,10 @@ func Load(path, paper string) (Results, error) {
 	switch err := cmp.Or(err, json.Unmarshal(text, &header)); {
 	case err != nil:
 		return nil, fault.Input("%s is not a results.json: %w", path, err)
-	case header.Paper != paper || results == nil:
+	case header.Format != finding.Format || header.Paper != paper || results == nil:
 		return nil, fault.Input("%s does not hold results for %s", path, paper)
-	case header.Format != finding.Format:
-		return nil, fault.Input("%s has format %d, and this build reads format %d", path, header.Format, finding.Format)
+	case header.FormatVersion != finding.FormatVersion:
+		return nil, fault.Input("%s has format version %d, and this build reads %d", path, header.FormatVersion, finding.FormatVersion)
 	}
 	if err = json.Unmarshal(text, results); err == nil {
 		_, err = results.Conclude()

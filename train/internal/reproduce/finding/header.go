@@ -9,18 +9,19 @@ import (
 	"github.com/tideline/tideline/internal/report"
 )
 
-// Format is the version of results.json.
-const Format = 1
+// The name and version by which results.json says what it is.
+const Format, FormatVersion = "tideline-reproduction", 1
 
 // Header says what made a file of results.
 type Header struct {
-	Format      int     `json:"format"`
-	Paper       string  `json:"paper"`
-	Quick       bool    `json:"quick"`
-	Build       string  `json:"build"`
-	Threads     int     `json:"threads"`
-	CPUSeconds  float64 `json:"cpu_seconds"`
-	WallSeconds float64 `json:"wall_seconds"`
+	Format        string  `json:"format"`
+	FormatVersion int     `json:"format_version"`
+	Paper         string  `json:"paper"`
+	Quick         bool    `json:"quick"`
+	Build         string  `json:"build"`
+	Threads       int     `json:"threads"`
+	CPUSeconds    float64 `json:"cpu_seconds"`
+	WallSeconds   float64 `json:"wall_seconds"`
 }
 
 // Warnings returns what a reader must know before the figures.
