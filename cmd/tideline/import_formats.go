@@ -92,14 +92,17 @@ func sizesInPaths(pattern string, paths []string) ([]int, error) {
 func importGangliaCommand() *cobra.Command {
 	var options ganglia.Options
 	command := &cobra.Command{
-		Use:     "ganglia DUMP… --out FILE.parquet",
-		Short:   "Import the XML of gmond or gmetad as cluster metrics",
-		Example: "  tideline import ganglia dumps/*.xml --hosts 'cassandra*' --out ganglia.parquet",
+		Use:   "ganglia DUMP… --out FILE.parquet",
+		Short: "Import the XML of gmond or gmetad as cluster metrics",
+		Example: `  tideline import ganglia dumps/*.xml --hosts 'cassandra*' --out ganglia.parquet
+  tideline import ganglia dumps.xml --total throughput=requests_per_s --mean latency_ms=response_ms --out recording.parquet`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Cluster, "cluster", "", "the cluster's `NAME`, if a dump has several")
 	flags.StringVar(&options.Hosts, "hosts", "", "count only the hosts whose names match a `PATTERN` such as 'db-*'")
 	flags.StringSliceVar(&options.Metrics, "metric", nil, "a further metric's `NAME`; repeat for each")
+	pairsFlag(command, &options.Totals, "total", "a column of a metric's mean times the live hosts, as `COLUMN=METRIC`; repeat for each")
+	pairsFlag(command, &options.Means, "mean", "a column of a metric's mean, as `COLUMN=METRIC`; repeat for each")
 	stepFlag(command, &options.Step, "a row for each dump")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		return ganglia.Import(ctx, out, paths, options)

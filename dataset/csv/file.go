@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/bounded"
 	"github.com/tideline/tideline/internal/grid"
 )
 
 // A file's layout and its columns' types are told from its first rows.
 const (
-	sampleBytes = ingest.MaxLine + 1
+	sampleBytes = bounded.Max + 1
 	sampleRows  = 5000
 )
 
@@ -57,7 +58,7 @@ func (i *importer) newFile(path string, content *bufio.Reader) (*file, error) {
 	head, err := content.Peek(content.Size())
 	if err == nil {
 		if head = head[:bytes.LastIndexByte(head, '\n')+1]; len(head) == 0 {
-			return nil, fmt.Errorf("line 1: %w", ingest.ErrTooLong)
+			return nil, fmt.Errorf("line 1: %w", bounded.ErrTooLong)
 		}
 	} else if !errors.Is(err, io.EOF) {
 		return nil, err
@@ -84,7 +85,7 @@ func (f *file) at(cell string) func() string {
 
 // records calls each with every record that is not blank, trimmed, and its line. The record is reused.
 func records(content io.Reader, separator rune, each func(line int, record []string) error) error {
-	input := &ingest.Bounded{Reader: content}
+	input := &bounded.Reader{Reader: content}
 	reader := csv.NewReader(input)
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord, reader.TrimLeadingSpace = separator, -1, true, true, separator != '\t'
 	for line := 0; ; {
@@ -93,7 +94,7 @@ func records(content io.Reader, separator rune, each func(line int, record []str
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case errors.Is(err, ingest.ErrTooLong):
+		case errors.Is(err, bounded.ErrTooLong):
 			return fmt.Errorf("the row after line %d: %w; is a quote left open?", line, err)
 		case err != nil:
 			return err

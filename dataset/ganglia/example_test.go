@@ -1,23 +1,20 @@
 package ganglia_test
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"log"
-	"strings"
 
 	"github.com/tideline/tideline/dataset/ganglia"
 )
 
-func ExampleReduce() {
-	snapshot, err := ganglia.Reduce(strings.NewReader(`<?xml version="1.0" encoding="ISO-8859-1"?>
-	<GANGLIA_XML><CLUSTER NAME="orders" LOCALTIME="1772323200">
-		<HOST NAME="a" TN="2" TMAX="20"><METRIC NAME="cpu_idle" VAL="80"/></HOST>
-		<HOST NAME="b" TN="9" TMAX="20"><METRIC NAME="cpu_idle" VAL="60"/></HOST>
-		<HOST NAME="dead" TN="900" TMAX="20"><METRIC NAME="cpu_idle" VAL="0"/></HOST>
-	</CLUSTER></GANGLIA_XML>`))
+func ExampleImport() {
+	options := ganglia.Options{Totals: map[string]string{"throughput": "requests_per_s"}}
+	report, err := ganglia.Import(context.Background(), io.Discard, []string{"testdata/dump.xml"}, options)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(snapshot.Time, snapshot.Metrics)
-	// Output: 2026-03-01 00:00:00 +0000 UTC map[cpu_idle:70 nodes:2]
+	fmt.Println(report.Notes[len(report.Notes)-1])
+	// Output: wrote 1 row from 2026-03-01T10:00:00Z to 2026-03-01T10:00:00Z: cpu_idle, nodes, throughput
 }

@@ -68,12 +68,7 @@ func checkNames(names []string) error {
 	if len(names) == 0 || len(names) > grid.MaxColumns {
 		return fault.Input("give 1 to %d columns, as in --query 'load=sum(rate(requests_total[5m]))'", grid.MaxColumns)
 	}
-	for _, name := range names {
-		if name == "" || name == dataset.Time || name != ingest.Name(name) {
-			return fault.Input("%.60q cannot name a column: use lower-case letters, digits and underscores, as in load=…, and not time", name)
-		}
-	}
-	return nil
+	return ingest.CheckNames(names)
 }
 
 func write(out io.Writer, table *dataset.Metrics, account *ingest.Account) (dataset.Report, error) {

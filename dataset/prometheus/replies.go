@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cast"
 
 	"github.com/tideline/tideline/dataset/internal/ingest"
+	"github.com/tideline/tideline/internal/bounded"
 	"github.com/tideline/tideline/internal/grid"
 	"github.com/tideline/tideline/internal/promquery"
 )
@@ -32,12 +33,12 @@ type replies struct {
 	path      string
 	points    int
 	hasResult bool
-	input     *ingest.Bounded
+	input     *bounded.Reader
 	decoder   *json.Decoder
 }
 
 func (r *replies) read(path string, content io.Reader) error {
-	r.path, r.points, r.input = path, 0, &ingest.Bounded{Reader: ingest.Text(content)}
+	r.path, r.points, r.input = path, 0, &bounded.Reader{Reader: ingest.Text(content)}
 	r.decoder = json.NewDecoder(r.input)
 	// Pages may have been appended to one file.
 	for first := true; first || r.decoder.More(); first = false {
@@ -47,7 +48,7 @@ func (r *replies) read(path string, content io.Reader) error {
 			return fmt.Errorf("not valid JSON near byte %d: %w", r.decoder.InputOffset(), syntax)
 		}
 		switch {
-		case errors.Is(err, ingest.ErrTooLong):
+		case errors.Is(err, bounded.ErrTooLong):
 			return fmt.Errorf("the value at byte %d: %w", r.decoder.InputOffset(), err)
 		case errors.Is(err, io.EOF) && r.decoder.InputOffset() == 0:
 			return errors.New("it is empty")

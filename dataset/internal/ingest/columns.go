@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tideline/tideline/dataset"
+	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/grid"
 )
 
@@ -15,6 +16,16 @@ import (
 func Name(header string) string {
 	apart := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) }
 	return strings.Join(strings.FieldsFunc(strings.ToLower(header), apart), "_")
+}
+
+// CheckNames refuses the names that a user may not give to columns of numbers.
+func CheckNames(names []string) error {
+	for _, name := range names {
+		if name == "" || name == dataset.Time || name != Name(name) {
+			return fault.Input("%.60q cannot name a column: use lower-case letters, digits and underscores, as in load=…, and not time", name)
+		}
+	}
+	return nil
 }
 
 // FileName is Name for a file, without its folder and extensions.

@@ -17,18 +17,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tideline/tideline/internal/bounded"
 	"github.com/tideline/tideline/internal/fault"
 )
 
-const (
-	// MaxLine is the most bytes in a line, a tag or a value.
-	MaxLine = 1 << 20
-	// Stdin is the path that stands for standard input.
-	Stdin = "-"
-)
-
-// ErrTooLong is the error for more than MaxLine bytes.
-var ErrTooLong = errors.New("it is longer than the limit of 1 MiB")
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
 
 var otherFormats = map[string]string{
 	"PK\x03\x04":       "a zip archive or a spreadsheet; unpack it, or save it as CSV",
@@ -131,34 +125,16 @@ func (r *lineEnds) Read(p []byte) (int, error) {
 // Lines calls each with every line of a text and its number.
 func Lines(r io.Reader, each func(number int, line string) error) error {
 	scanner, number := bufio.NewScanner(Text(r)), 1
-	scanner.Buffer(make([]byte, 1<<16), MaxLine+1)
+	scanner.Buffer(make([]byte, 1<<16), bounded.Max+1)
 	for ; scanner.Scan(); number++ {
 		if err := each(number, scanner.Text()); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d: %w", number, ErrTooLong)
+		return fmt.Errorf("line %d: %w", number, bounded.ErrTooLong)
 	}
 	return scanner.Err()
-}
-
-// Bounded stops a decoder from holding one endless value: it gives about MaxLine bytes after each Renew.
-type Bounded struct {
-	Reader io.Reader
-	used   int
-}
-
-// Renew is called before each value.
-func (b *Bounded) Renew() { b.used = 0 }
-
-func (b *Bounded) Read(p []byte) (int, error) {
-	if b.used > MaxLine {
-		return 0, ErrTooLong
-	}
-	count, err := b.Reader.Read(p[:min(len(p), 4096)])
-	b.used += count
-	return count, err
 }
 
 // CheckStep allows 0, which stands for none.

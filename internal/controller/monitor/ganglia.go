@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"net"
 	"slices"
@@ -11,22 +10,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tideline/tideline/dataset"
-	"github.com/tideline/tideline/dataset/ganglia"
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/gmond"
 )
 
 // pollEvery is about as often as gmond's own metrics change.
 const pollEvery = 15 * time.Second
 
-// standardColumns are those that a reduction gives unasked.
-var standardColumns = []string{dataset.Nodes, "bytes_in", "bytes_out", "cpu_idle", "disk_free", "mem_buffers", "mem_cached", "mem_free", "mem_shared", "mem_total"}
-
 // Ganglia averages the dumps of each step. It knows no past from before it started.
 type Ganglia struct {
-	config  *config.Ganglia
-	options ganglia.Options
+	config    *config.Ganglia
+	selection gmond.Selection
 
 	mutex   sync.Mutex
 	samples []core.Row // by the server's clock, so that a gmetad which has stalled leaves a gap
@@ -34,18 +29,11 @@ type Ganglia struct {
 
 // NewGanglia does not contact the server.
 func NewGanglia(c *config.Ganglia) *Ganglia {
-	metrics := slices.Concat(c.Metrics, slices.Collect(maps.Values(c.Totals)), slices.Collect(maps.Values(c.Means)))
-	return &Ganglia{config: c, options: ganglia.Options{Cluster: c.Cluster, Hosts: c.Hosts, Metrics: metrics}}
+	return &Ganglia{config: c, selection: gmond.Selection{Cluster: c.Cluster, Hosts: c.Hosts, Metrics: c.Metrics, Totals: c.Totals, Means: c.Means}}
 }
 
 // Columns implements Monitor.
-func (g *Ganglia) Columns() []string {
-	columns := slices.Concat(standardColumns, slices.Collect(maps.Keys(g.config.Totals)), slices.Collect(maps.Keys(g.config.Means)))
-	for _, metric := range g.config.Metrics {
-		columns = append(columns, strings.ToLower(metric))
-	}
-	return slices.Compact(slices.Sorted(slices.Values(columns)))
-}
+func (g *Ganglia) Columns() []string { return g.selection.Columns() }
 
 // Run takes dumps between the steps, until ctx ends.
 func (g *Ganglia) Run(ctx context.Context) {
@@ -68,20 +56,11 @@ func (g *Ganglia) poll(ctx context.Context) (time.Time, error) {
 	}
 	defer connection.Close()
 	defer context.AfterFunc(ctx, func() { _ = connection.Close() })()
-	snapshot, err := g.options.Reduce(connection)
+	dump, err := g.selection.Reduce(connection)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%s: %s", g.config.Address, strings.Replace(err.Error(), "--cluster", "monitor.ganglia.cluster", 1))
 	}
-	means, sample := core.Row{Values: snapshot.Metrics}, core.Row{Time: snapshot.Time, Values: map[string]float64{}}
-	for metric, mean := range snapshot.Metrics {
-		sample.Values[strings.ToLower(metric)] = mean
-	}
-	for column, metric := range g.config.Means {
-		sample.Values[column] = means.Value(metric)
-	}
-	for column, metric := range g.config.Totals {
-		sample.Values[column] = means.Value(metric) * means.Value(dataset.Nodes)
-	}
+	sample := core.Row{Time: dump.Time, Values: dump.Values}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.samples = append(slices.DeleteFunc(g.samples, func(s core.Row) bool { return s.Time.Equal(sample.Time) }), sample)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/internal/importtest"
+	"github.com/tideline/tideline/internal/gmond"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -19,8 +20,8 @@ func bound(tb testing.TB, options Options) importtest.Importer {
 }
 
 func host(name string, silent, value int) string {
-	text := fmt.Sprintf(`<HOST NAME="%s" TN="%d" TMAX="20"><METRIC NAME="os_name" VAL="Linux"/><METRIC NAME="cpu_wio" VAL="1"/>`, name, silent)
-	for _, metric := range derpMetrics {
+	text := fmt.Sprintf(`<HOST NAME="%s" TN="%d" TMAX="20"><METRIC NAME="os_name" VAL="Linux"/><METRIC NAME="CPU_wio" VAL="1"/>`, name, silent)
+	for _, metric := range (gmond.Selection{}).Columns() {
 		text += fmt.Sprintf(`<METRIC NAME="%s" VAL="%d"><EXTRA_DATA><EXTRA_ELEMENT NAME="GROUP" VAL="x"/></EXTRA_DATA></METRIC>`, metric, value)
 	}
 	return text + "</HOST>\n"
@@ -42,8 +43,21 @@ var (
 
 func TestAppendedDumps(t *testing.T) {
 	importtest.Run(t, bound(t, Options{Cluster: "café"}), first+second).Holds("time nodes cpu_idle | 10:00:10 3 40 | 10:00:20 1 50").Says("1 host report: the host was dead")
-	importtest.Run(t, bound(t, Options{Hosts: "db*", Metrics: []string{"cpu_wio"}, Step: time.Minute}), second, first).Holds("time nodes mem_free cpu_wio | 10:01:00 1 35 1").Says("does not match")
+	importtest.Run(t, bound(t, Options{Hosts: "db*", Metrics: []string{"CPU_wio"}, Step: time.Minute}), second, first).Holds("time nodes mem_free cpu_wio | 10:01:00 1 35 1").Says("does not match")
 	importtest.Run(t, bound(t, Options{}), first+second[:400], "").Holds("nodes | 3").Says("warning: dropped 2 dumps")
+}
+
+func TestTotalsAndMeans(t *testing.T) {
+	load, each := map[string]string{"load": "bytes_in"}, map[string]string{"each": "CPU_wio", "lost": "absent"}
+	importtest.Run(t, bound(t, Options{Totals: load, Means: each}), first+second).Holds("load each bytes_in | 120 1 40 | 50 1 50").Says("warning: no live host gives a number for lost")
+	for cause, options := range map[string]Options{
+		"each column once":          {Totals: load, Means: load},
+		"other than time and nodes": {Metrics: []string{"Nodes"}},
+		"cannot name a column":      {Means: map[string]string{"a b": "c"}},
+		"--hosts":                   {Hosts: "db["},
+	} {
+		importtest.Run(t, bound(t, options), first).Refused(cause)
+	}
 }
 
 func TestGmetad(t *testing.T) {
@@ -64,16 +78,4 @@ func TestRefusals(t *testing.T) {
 func TestRealDump(t *testing.T) {
 	importtest.RunFiles(t, bound(t, Options{Hosts: "cassandra*"}), testkit.Shared(t, "traces/raw/monitoring/gmond-cassandra.xml")).
 		Holds("time nodes cpu_idle mem_free | 2014-03-28T14:22:53 2 92.1 413678").Says()
-}
-
-func FuzzReduce(f *testing.F) {
-	f.Add(second)
-	f.Add(gmetad)
-	f.Fuzz(func(t *testing.T, content string) {
-		for _, options := range []Options{{}, {Cluster: "db"}} {
-			if snapshot, err := options.Reduce(strings.NewReader(content)); err == nil && (snapshot.Metrics[dataset.Nodes] < 0 || snapshot.Time.Year() < 1970) {
-				t.Errorf("an impossible snapshot: %+v", snapshot)
-			}
-		}
-	})
 }
