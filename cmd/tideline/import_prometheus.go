@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,13 +12,12 @@ import (
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/dataset/prometheus"
-	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/job"
 )
 
 func importPrometheusCommand() *cobra.Command {
 	now := time.Now()
-	server := prometheus.Server{To: now}
+	var options prometheus.Options
 	command := &cobra.Command{
 		Use:   "prometheus {--url URL --query COLUMN=PROMQL… --from TIME | [COLUMN=]FILE…} --out FILE.parquet",
 		Short: "Import from a Prometheus server, or from saved range replies",
@@ -29,26 +27,18 @@ func importPrometheusCommand() *cobra.Command {
 		Args: cobra.ArbitraryArgs,
 	}
 	flags := command.Flags()
-	flags.StringVar(&server.URL, "url", "", "the server's `URL`, without /api/v1")
-	pairsFlag(command, &server.Queries, "query", "`COLUMN=PROMQL`, where $__interval is the step; repeat for each column")
-	flags.Func("from", "a `TIME` such as 2026-03-01T00:00:00Z, or an age such as 28d", timeOrAge(&server.From, now))
-	flags.Func("to", "a `TIME` or an age (default now)", timeOrAge(&server.To, now))
-	durationFlag(command, &server.Step, "step", "the `DURATION` between rows (default 1m from a server, and a file's own points)")
-	flags.StringVar(&server.TokenFile, "token-file", "", "a `FILE` that holds a bearer token")
-	flags.StringVar(&server.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust")
-	flags.StringVar(&server.CertFile, "cert-file", "", "the client's certificate, a PEM `FILE`")
-	flags.StringVar(&server.KeyFile, "key-file", "", "that certificate's key, a PEM `FILE`")
-	durationFlag(command, &server.Timeout, "timeout", "the longest `DURATION` of one request (default 1m)")
-	return writesTable(command, func(ctx context.Context, out io.Writer, args []string) (dataset.Report, error) {
-		live := server.URL != "" || len(server.Queries) > 0 || flags.Changed("from") || flags.Changed("to")
-		// Taken for a file, a URL would be printed with its password.
-		switch hasURL := slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "://") }); {
-		case live && len(args) == 0 && server.URL != "" && flags.Changed("from"):
-			return prometheus.Fetch(ctx, out, server)
-		case !live && len(args) > 0 && !hasURL:
-			return prometheus.Import(ctx, out, args, server.Step)
-		}
-		return dataset.Report{}, fault.Input("give either saved replies as files, or a server with --url, --query and --from")
+	flags.StringVar(&options.URL, "url", "", "the server's `URL`, without /api/v1")
+	pairsFlag(command, &options.Queries, "query", "`COLUMN=PROMQL`, where $__interval is the step; repeat for each column")
+	flags.Func("from", "a `TIME` such as 2026-03-01T00:00:00Z, or an age such as 28d", timeOrAge(&options.From, now))
+	flags.Func("to", "a `TIME` or an age (default now)", timeOrAge(&options.To, now))
+	durationFlag(command, &options.Step, "step", "the `DURATION` between rows (default 1m from a server, and a file's own points)")
+	flags.StringVar(&options.TokenFile, "token-file", "", "a `FILE` that holds a bearer token")
+	flags.StringVar(&options.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust")
+	flags.StringVar(&options.CertFile, "cert-file", "", "the client's certificate, a PEM `FILE`")
+	flags.StringVar(&options.KeyFile, "key-file", "", "that certificate's key, a PEM `FILE`")
+	durationFlag(command, &options.Timeout, "timeout", "the longest `DURATION` of one request (default 1m)")
+	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
+		return prometheus.Import(ctx, out, paths, options)
 	})
 }
 

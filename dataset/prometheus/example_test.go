@@ -10,7 +10,7 @@ import (
 )
 
 func ExampleImport() {
-	report, err := prometheus.Import(context.Background(), io.Discard, []string{"load=testdata/rate.json"}, 0)
+	report, err := prometheus.Import(context.Background(), io.Discard, []string{"load=testdata/rate.json"}, prometheus.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tideline/tideline/dataset"
@@ -17,22 +19,42 @@ import (
 	"github.com/tideline/tideline/internal/promquery"
 )
 
-// Server says how to reach a server and what to ask it.
-type Server struct {
+// Options say how to reach a server and what to ask it. For saved replies, only Step may be set.
+type Options struct {
+	// Step puts the rows on a grid counted from the Unix epoch. For a server it defaults to a minute.
+	Step time.Duration
 	// URL may hold a user and a password. No report or error shows them, nor the token.
 	URL                                  string
 	TokenFile, CAFile, CertFile, KeyFile string
 	// Timeout bounds each request, and defaults to a minute.
 	Timeout time.Duration
 	// Queries has the PromQL for each column. $__interval stands for the step.
-	Queries  map[string]string
+	Queries map[string]string
+	// From and To bound the steps. To defaults to now.
 	From, To time.Time
-	// Step defaults to a minute. Its grid is counted from the Unix epoch.
-	Step time.Duration
 }
 
-// Fetch writes a table of the queries' values at each step from From to To.
-func Fetch(ctx context.Context, out io.Writer, server Server) (dataset.Report, error) {
+// Import writes a table from saved replies of /api/v1/query_range, or without paths from the server that the options name.
+// A path may start with COLUMN=. A path alone gives the load if it is the only one, and otherwise a column of the file's name.
+// Files for one column are its pages.
+func Import(ctx context.Context, out io.Writer, paths []string, options Options) (dataset.Report, error) {
+	forServer := options.URL+options.TokenFile+options.CAFile+options.CertFile+options.KeyFile != "" ||
+		len(options.Queries) > 0 || !options.From.IsZero() || !options.To.IsZero() || options.Timeout != 0
+	// Taken for a file, a URL would be printed with its password.
+	switch hasURL := slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "://") }); {
+	case len(paths) == 0 && options.URL != "" && !options.From.IsZero():
+		return fetch(ctx, out, options)
+	case len(paths) > 0 && !forServer && !hasURL:
+		return readSaved(ctx, out, paths, options.Step)
+	}
+	return dataset.Report{}, fault.Input("give either saved replies as files, or a server with --url, --query and --from")
+}
+
+// fetch writes the queries' values at each step.
+func fetch(ctx context.Context, out io.Writer, server Options) (dataset.Report, error) {
+	if server.To.IsZero() {
+		server.To = time.Now()
+	}
 	step := cmp.Or(server.Step, time.Minute)
 	names := slices.Sorted(maps.Keys(server.Queries))
 	if err := cmp.Or(ingest.CheckStep(step), checkNames(names)); err != nil {
@@ -61,7 +83,28 @@ func Fetch(ctx context.Context, out io.Writer, server Server) (dataset.Report, e
 		}
 		account.Note("read %s for %s from %s", ingest.Count(ingest.Values(table.Columns[name]), "point"), name, client)
 	}
+	dropSilentSteps(table, &account)
 	return write(out, table, &account)
+}
+
+// dropSilentSteps lets the table's span and gaps be those of the data, which often starts after From.
+func dropSilentSteps(table *dataset.Metrics, account *ingest.Account) {
+	columns, kept := slices.Collect(maps.Values(table.Columns)), 0
+	for row, at := range table.Times {
+		if !slices.ContainsFunc(columns, func(values []float64) bool { return !math.IsNaN(values[row]) }) {
+			account.Drop(ingest.Reason{What: "step", Why: "no query gave a number"}, func() string { return ingest.Stamp(at) })
+			continue
+		}
+		for _, values := range columns {
+			values[kept] = values[row]
+		}
+		table.Times[kept] = at
+		kept++
+	}
+	table.Times = table.Times[:kept]
+	for name, values := range table.Columns {
+		table.Columns[name] = values[:kept]
+	}
 }
 
 func checkNames(names []string) error {

@@ -19,10 +19,7 @@ import (
 	"github.com/tideline/tideline/internal/promquery"
 )
 
-// Import writes a table from saved replies of /api/v1/query_range. Each source is COLUMN=PATH, or a path alone,
-// which gives the load if it is the only one and otherwise a column of the file's name. Files for one column are its pages.
-// A step other than 0 puts the points on a grid.
-func Import(ctx context.Context, out io.Writer, sources []string, step time.Duration) (dataset.Report, error) {
+func readSaved(ctx context.Context, out io.Writer, sources []string, step time.Duration) (dataset.Report, error) {
 	files := byColumn(sources)
 	names := slices.Sorted(maps.Keys(files))
 	if err := cmp.Or(ingest.CheckStep(step), checkNames(names)); err != nil {
@@ -60,6 +57,7 @@ func byColumn(sources []string) map[string][]string {
 				name = dataset.Load
 			}
 		}
+		name = strings.ToLower(name)
 		files[name] = append(files[name], path)
 	}
 	return files

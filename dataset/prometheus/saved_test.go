@@ -20,7 +20,7 @@ func saved(tb testing.TB, step time.Duration, columns ...string) importtest.Impo
 		for i, column := range columns {
 			paths[i] = column + "=" + paths[i]
 		}
-		return Import(tb.Context(), out, paths, step)
+		return Import(tb.Context(), out, paths, Options{Step: step})
 	}
 }
 

@@ -12,12 +12,12 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/grid"
 )
 
 const (
 	// pagePoints is under the 11,000 points to which Prometheus limits a series.
 	pagePoints  = 10_000
-	maxPoints   = 2_000_000
 	seriesShown = 5
 )
 
@@ -28,8 +28,8 @@ func (c *Client) Range(ctx context.Context, query string, from, to time.Time, st
 		return nil, nil, fault.Input("a range needs a step of whole milliseconds, and a start that is not after its end")
 	}
 	from = from.Truncate(time.Millisecond).UTC()
-	if to.Sub(from)/step >= maxPoints {
-		return nil, nil, fault.Input("the range spans more than %d steps of %v; choose a longer step", maxPoints, step)
+	if to.Sub(from)/step >= grid.MaxSteps {
+		return nil, nil, fault.Input("the range spans more than %d steps of %v; choose a longer step", grid.MaxSteps, step)
 	}
 	for at := from; !at.After(to); at = at.Add(step) {
 		times, values = append(times, at), append(values, math.NaN())
