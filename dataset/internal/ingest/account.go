@@ -13,8 +13,8 @@ import (
 	"github.com/tideline/tideline/internal/fault"
 )
 
-// maxSentences keeps the report on thousands of files readable.
-const maxSentences = 60
+// maxAlike keeps the report on thousands of files readable. It counts for each format, so that they cannot crowd out another sentence.
+const maxAlike = 30
 
 // Account gathers an import's report.
 type Account struct {
@@ -23,15 +23,20 @@ type Account struct {
 }
 
 type sentences struct {
-	kept []string
-	more int
+	kept  []string
+	alike map[string]int
+	more  int
 }
 
-func (s *sentences) add(sentence string) {
+func (s *sentences) add(format string, args ...any) {
+	sentence := fmt.Sprintf(format, args...)
 	if slices.Contains(s.kept, sentence) {
 		return
 	}
-	if len(s.kept) < maxSentences {
+	if s.alike == nil {
+		s.alike = map[string]int{}
+	}
+	if s.alike[format]++; s.alike[format] <= maxAlike {
 		s.kept = append(s.kept, sentence)
 	} else {
 		s.more++
@@ -59,10 +64,10 @@ type drop struct {
 }
 
 // Note adds a sentence, once.
-func (a *Account) Note(format string, args ...any) { a.notes.add(fmt.Sprintf(format, args...)) }
+func (a *Account) Note(format string, args ...any) { a.notes.add(format, args...) }
 
 // Warn adds a warning, once.
-func (a *Account) Warn(format string, args ...any) { a.warnings.add(fmt.Sprintf(format, args...)) }
+func (a *Account) Warn(format string, args ...any) { a.warnings.add(format, args...) }
 
 // Drop counts something as dropped. Only the first of a reason is asked where it is.
 func (a *Account) Drop(reason Reason, where func() string) {
