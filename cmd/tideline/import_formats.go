@@ -30,14 +30,14 @@ func importCSVCommand() *cobra.Command {
 	flags.StringVar(&options.Kind, "kind", "", "what the rows are: `series`, requests or vms (default: told from the file)")
 	pairsFlag(command, &options.Columns, "column", "name a column, as `OURS=THEIRS`, by its header or number; repeat for each")
 	stepFlag(command, &options.Step, "a series' own rows, and 1m for requests")
-	zoneFlag(command, &options.Zone)
+	zoneFlag(command, &options.Timezone)
 	flags.StringVar(&options.DateOrder, "date-order", "", "`dmy`, mdy or ymd, if the dates do not show it")
 	flags.StringVar(&options.Decimal, "decimal", "", "`point` or comma, if the numbers do not show it")
 	flags.StringVar(&options.Separator, "separator", "", "one `CHARACTER`, tab or space (default: told from the file)")
 	flags.StringVar(&options.TimeUnit, "time-unit", "", "the `UNIT` of times that count from --start: ns, us, ms, s, m, h or d; or excel")
 	timeFlag(command, &start, "start", "the `TIME` from which such times count (default the Unix epoch)")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
-		options.Start = start.in(options.Zone)
+		options.Start = start.in(options.Timezone)
 		return csv.Import(ctx, out, paths, options)
 	})
 }
@@ -58,11 +58,11 @@ func importYCSBCommand() *cobra.Command {
 	flags.StringVar(&pattern, "nodes-pattern", "", "a `REGEXP` whose first group finds the size in each file's path")
 	flags.Float64Var(&options.Target, "target", 0, "each client's offered load per second, where its log shows none")
 	stepFlag(command, &options.Step, "the logs' own intervals")
-	zoneFlag(command, &options.Zone)
+	zoneFlag(command, &options.Timezone)
 	timeFlag(command, &start, "start", "the `TIME` at which logs without dates began (default 2000-01-01)")
 	flags.BoolVar(&options.Consecutive, "consecutive", false, "logs without dates and of one size ran one after another, not together")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (report dataset.Report, err error) {
-		if options.Start = start.in(options.Zone); pattern != "" {
+		if options.Start = start.in(options.Timezone); pattern != "" {
 			if options.Nodes != nil {
 				return report, fault.Input("give --nodes or --nodes-pattern, not both")
 			}

@@ -32,8 +32,8 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 	if options.Start.IsZero() {
 		options.Start = time.Date(2017, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	if year := options.Start.Year(); year < 1900 || year > 2200 {
-		return dataset.Report{}, fault.Input("--start must lie from 1900 to 2200")
+	if err := ingest.CheckStart(options.Start); err != nil {
+		return dataset.Report{}, err
 	}
 	options.MachineCores, options.MachineMemoryGB, options.MachineBandwidth =
 		cmp.Or(options.MachineCores, 64), cmp.Or(options.MachineMemoryGB, 256), cmp.Or(options.MachineBandwidth, 25)

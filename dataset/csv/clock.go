@@ -157,7 +157,7 @@ func validDate(year, month, date int) bool {
 
 // inZone returns when the zone's clocks showed what wall shows in UTC.
 func (k *clock) inZone(wall time.Time, abbreviation string) (int64, error) {
-	zone := ingest.Zone(k.Zone)
+	zone := cmp.Or(k.Timezone, time.UTC)
 	if zone == time.UTC && abbreviation == "" {
 		return wall.UnixNano(), nil
 	}

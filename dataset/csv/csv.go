@@ -30,8 +30,8 @@ type Options struct {
 	Columns map[string]string
 	// Step puts the rows on a grid. For requests it defaults to a minute.
 	Step time.Duration
-	// Zone is that of times that name none. It defaults to UTC.
-	Zone *time.Location
+	// Timezone is that of times that name none. It defaults to UTC.
+	Timezone *time.Location
 	// DateOrder is dmy, mdy or ymd.
 	DateOrder string
 	// Decimal is point or comma.
@@ -59,7 +59,7 @@ type importer struct {
 
 // Import writes one table of all the files' rows. The first file decides the kind.
 func Import(ctx context.Context, out io.Writer, paths []string, options Options) (dataset.Report, error) {
-	if err := cmp.Or(options.check(), ingest.CheckStep(options.Step)); err != nil {
+	if err := options.check(); err != nil {
 		return dataset.Report{}, err
 	}
 	if len(paths) == 0 {
@@ -105,14 +105,11 @@ func (o Options) check() error {
 	if o.Separator != "" && (o.separator() == utf8.RuneError || strings.ContainsRune("\x00\"\r\n", o.separator())) {
 		return fault.Input("--separator must be one character, tab or space")
 	}
-	if !o.Start.IsZero() && (o.Start.Year() < 1900 || o.Start.Year() > 2200) {
-		return fault.Input("--start must lie from 1900 to 2200")
-	}
-	return nil
+	return cmp.Or(ingest.CheckStart(o.Start), ingest.CheckStep(o.Step))
 }
 
 func (o Options) separator() rune {
-	switch o.Separator {
+	switch strings.ToLower(o.Separator) {
 	case "tab", `\t`:
 		return '\t'
 	case "space":

@@ -89,7 +89,7 @@ func TestAmbiguityNamesItsFlag(t *testing.T) {
 		{"time;v\n2026-03-01;1,234\n", "--decimal", Options{Decimal: "comma"}, "load | 1.234"},
 		{"time;v\n2026-03-01;1.234\n", "--decimal", Options{Decimal: "comma"}, "load | 1234"},
 		{"time,v\n46082.4166666667,1\n", "--time-unit", Options{TimeUnit: "excel"}, "time | 10:00:00"},
-		{"time,v\n2026-03-01 11:00 CET,1\n", "--timezone", Options{Zone: berlin}, "time | 10:00:00"},
+		{"time,v\n2026-03-01 11:00 CET,1\n", "--timezone", Options{Timezone: berlin}, "time | 10:00:00"},
 		{"a,b\n60,1\n", "--column time", Options{Columns: map[string]string{"time": "A"}, TimeUnit: "m", Start: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}, "time load | 10:00:00 1"},
 	} {
 		run(t, Options{}, c.content).Refused(c.flag)
@@ -106,9 +106,9 @@ func TestDateOrderIsFoundFarAhead(t *testing.T) {
 }
 
 func TestRepeatedHour(t *testing.T) {
-	run(t, Options{Zone: berlin}, "time,v\n2026-10-25 00:00,1\n2026-10-25 01:00,2\n2026-10-25 02:00,3\n2026-10-25 02:00,4\n2026-10-25 03:00,5\n").
+	run(t, Options{Timezone: berlin}, "time,v\n2026-10-25 00:00,1\n2026-10-25 01:00,2\n2026-10-25 02:00,3\n2026-10-25 02:00,4\n2026-10-25 03:00,5\n").
 		Holds("time load | 10-24T22:00:00 1 | 10-24T23:00:00 2 | 10-25T00:00:00 3 | 10-25T01:00:00 4 | 10-25T02:00:00 5").Says()
-	run(t, Options{Zone: berlin}, "time,v\n2026-03-29 02:30,1\n").Says("warning: Europe/Berlin skips")
+	run(t, Options{Timezone: berlin}, "time,v\n2026-03-29 02:30,1\n").Says("warning: Europe/Berlin skips")
 }
 
 func TestLossesAreReported(t *testing.T) {
@@ -197,7 +197,7 @@ func FuzzImport(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string, local bool) {
 		options := Options{}
 		if local {
-			options.Zone = berlin
+			options.Timezone = berlin
 		}
 		if !strings.Contains(content, ";") {
 			options.Step = 24 * time.Hour // two requests years apart would make millions of rows
@@ -213,7 +213,7 @@ func FuzzRows(f *testing.F) {
 	}
 	f.Add(vms)
 	f.Fuzz(func(t *testing.T, content string) {
-		i := &importer{Options: Options{Step: time.Hour, Zone: berlin}}
+		i := &importer{Options: Options{Step: time.Hour, Timezone: berlin}}
 		file, err := i.newFile("a", bufio.NewReader(strings.NewReader(content)))
 		if err != nil || file.nameColumns() != nil {
 			return

@@ -114,7 +114,7 @@ func (s *statusReader) parse(before, after string) (now status, ok bool) {
 	// A label may come before the date.
 	if stamp := strings.TrimRight(before[:digits], " "); len(stamp) >= len(dateLayout) {
 		stamp = stamp[len(stamp)-len(dateLayout):]
-		if date, err := time.ParseInLocation(dateLayout, stamp[:19]+"."+stamp[20:], ingest.Zone(s.Zone)); err == nil && date.Year() > 1970 && date.Year() < 2200 {
+		if date, err := time.ParseInLocation(dateLayout, stamp[:19]+"."+stamp[20:], cmp.Or(s.Timezone, time.UTC)); err == nil && date.Year() > 1970 && date.Year() < 2200 {
 			now.date = date.UnixNano()
 		}
 	}

@@ -26,8 +26,8 @@ type Options struct {
 	Target float64
 	// Step puts the rows on a grid. Without it they are the logs' own intervals, unless runs overlap.
 	Step time.Duration
-	// Zone is that of the logs' dates. It defaults to UTC.
-	Zone *time.Location
+	// Timezone is that of the logs' dates. It defaults to UTC.
+	Timezone *time.Location
 	// Start is when the logs without dates began. It defaults to 2000-01-01.
 	Start time.Time
 	// Consecutive says that logs without dates and of one size did not run together.
@@ -71,10 +71,8 @@ func (o Options) check(files int) error {
 		return fault.Input("--nodes must be 1 or more")
 	case !(o.Target >= 0) || math.IsInf(o.Target, 0):
 		return fault.Input("--target must be a number of operations per second")
-	case !o.Start.IsZero() && (o.Start.Year() < 1970 || o.Start.Year() > 2200):
-		return fault.Input("--start must lie from 1970 to 2200")
 	}
-	return ingest.CheckStep(o.Step)
+	return cmp.Or(ingest.CheckStart(o.Start), ingest.CheckStep(o.Step))
 }
 
 type importer struct {

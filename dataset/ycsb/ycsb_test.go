@@ -48,7 +48,7 @@ func TestStatusLines(t *testing.T) {
 	imported(t, Options{Nodes: []int{3}}, modern).
 		Holds("time load throughput failed latency_ms latency_p99_ms read_share nodes | 10:00:10 120 100 0 2 7 0.75 3 | 10:00:20 120 80.4 20.1 2.0005 3 1 3 | 10:00:30 120 0 0 - - - 3").
 		Says("warning: 10.0% of the operations failed", "dropped 1 interval: the short one in which a run stops (first at a line 7)")
-	imported(t, Options{Zone: testkit.Must(time.LoadLocation("Europe/Berlin")), Step: time.Minute}, modern).Holds("time load throughput | 09:01:00 120 60.13333")
+	imported(t, Options{Timezone: testkit.Must(time.LoadLocation("Europe/Berlin")), Step: time.Minute}, modern).Holds("time load throughput | 09:01:00 120 60.13333")
 }
 
 func TestLinesThatAreLostOrDamaged(t *testing.T) {

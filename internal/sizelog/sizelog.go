@@ -26,19 +26,9 @@ func (p Point) Time() time.Time { return time.Unix(0, p.Nanoseconds).UTC() }
 // Read returns the rows that have a size of at least one node in a column, in order of time.
 // They are not resampled, since the mean of two sizes is a size that the cluster never had.
 func Read(source dataset.Source, column string) (points []Point, err error) {
-	has, err := source.Has(column)
-	if err != nil {
-		return nil, err
-	}
-	wants := []parquetfile.Want{
-		{Name: cmp.Or(source.Rename[dataset.Time], dataset.Time), Kind: parquetfile.Time},
-		{Name: cmp.Or(source.Rename[column], column), Kind: parquetfile.Number, Optional: has},
-	}
-	err = parquetfile.ScanTable(source.Path, wants, func(batch []parquetfile.Values) error {
-		for row, at := range batch[0].Times {
-			if nodes := math.Round(batch[1].Numbers[row]); at != parquetfile.NoTime && nodes >= 1 && nodes <= maxNodes {
-				points = append(points, Point{at, int(nodes)})
-			}
+	err = parquetfile.Table(source).EachRow([]string{column}, func(at int64, values []float64) error {
+		if nodes := math.Round(values[0]); nodes >= 1 && nodes <= maxNodes {
+			points = append(points, Point{at, int(nodes)})
 		}
 		return nil
 	})

@@ -4,7 +4,6 @@ package ingest
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -145,5 +144,10 @@ func CheckStep(step time.Duration) error {
 	return nil
 }
 
-// Zone is the default for an option.
-func Zone(zone *time.Location) *time.Location { return cmp.Or(zone, time.UTC) }
+// CheckStart allows the zero time, which stands for none.
+func CheckStart(start time.Time) error {
+	if !start.IsZero() && (start.Year() < 1970 || start.Year() > 2200) {
+		return fault.Input("--start must lie from 1970 to 2200")
+	}
+	return nil
+}
