@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +9,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/spf13/cast"
 	"github.com/spf13/cobra"
 
 	"github.com/tideline/tideline/dataset"
 	"github.com/tideline/tideline/internal/fault"
-	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/progress"
 )
@@ -56,7 +52,7 @@ func writesTable(command *cobra.Command, write func(ctx context.Context, out io.
 			return failure
 		})
 		if _, whileWriting := errors.AsType[*fs.PathError](failure); failure != nil && (fault.IsInput(failure) || !whileWriting) {
-			return failure
+			return advise(failure, false)
 		} else if err != nil {
 			return err
 		}
@@ -76,58 +72,5 @@ func namesFile(arg string, file os.FileInfo) bool {
 	return slices.ContainsFunc([]string{arg, after}, func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && os.SameFile(info, file)
-	})
-}
-
-func durationFlag(command *cobra.Command, into *time.Duration, name, usage string) {
-	command.Flags().Func(name, usage, func(text string) error {
-		duration, err := job.ParseDuration(text)
-		if *into = time.Duration(duration); err != nil || duration <= 0 {
-			return errors.New("want a duration such as 30s or 5m")
-		}
-		return nil
-	})
-}
-
-func stepFlag(command *cobra.Command, into *time.Duration, otherwise string) {
-	durationFlag(command, into, "step", "write the mean of each `DURATION` (default "+otherwise+")")
-}
-
-func zoneFlag(command *cobra.Command, into **time.Location) {
-	command.Flags().Func("timezone", "the `ZONE` of times that name none, such as Europe/Berlin (default UTC)", func(name string) (err error) {
-		*into, err = time.LoadLocation(name)
-		return err
-	})
-}
-
-// writtenTime keeps a time until every flag is known, since one without a zone is in that of --timezone.
-type writtenTime string
-
-func timeFlag(command *cobra.Command, into *writtenTime, name, usage string) {
-	command.Flags().Func(name, usage, func(text string) error {
-		// A bare time of day parses as one in the year 0.
-		if *into = writtenTime(text); into.in(nil).Year() <= 1 {
-			return errors.New("want a time such as 2026-03-01T00:00:00Z")
-		}
-		return nil
-	})
-}
-
-// in returns the zero time if none was given.
-func (w writtenTime) in(zone *time.Location) time.Time {
-	at, _ := cast.StringToDateInDefaultLocation(string(w), cmp.Or(zone, time.UTC))
-	return at
-}
-
-// pairsFlag takes NAME=VALUE, any number of times. Unlike pflag's own, it leaves commas and quotes in a value alone.
-func pairsFlag(command *cobra.Command, into *map[string]string, name, usage string) {
-	*into = map[string]string{}
-	command.Flags().Func(name, usage, func(text string) error {
-		key, value, found := strings.Cut(text, "=")
-		if key = strings.TrimSpace(key); !found || value == "" || (*into)[key] != "" {
-			return errors.New("want NAME=VALUE, and each name once")
-		}
-		(*into)[key] = value
-		return nil
 	})
 }

@@ -26,15 +26,14 @@ func importCSVCommand() *cobra.Command {
   tideline import csv export.csv --column load=rps_total --column nodes=pods --timezone Europe/Berlin --out recording.parquet
   tideline import csv access-log.csv.gz --kind requests --step 5m --out demand.parquet`,
 	}
-	flags := command.Flags()
-	flags.StringVar(&options.Kind, "kind", "", "what the rows are: `series`, requests or vms (default: told from the file)")
-	pairsFlag(command, &options.Columns, "column", "name a column, as `OURS=THEIRS`, by its header or number; repeat for each")
+	wordFlag(command, &options.Kind, "kind", "the `KIND` of rows: series, requests or vms (default: told from the file)")
+	pairsFlag(command, &options.Columns, "column", "name a column, as `OURS=THEIRS`, by its header or number")
 	stepFlag(command, &options.Step, "a series' own rows, and 1m for requests")
 	zoneFlag(command, &options.Timezone)
-	flags.StringVar(&options.DateOrder, "date-order", "", "`dmy`, mdy or ymd, if the dates do not show it")
-	flags.StringVar(&options.Decimal, "decimal", "", "`point` or comma, if the numbers do not show it")
-	flags.StringVar(&options.Separator, "separator", "", "one `CHARACTER`, tab or space (default: told from the file)")
-	flags.StringVar(&options.TimeUnit, "time-unit", "", "the `UNIT` of times that count from --start: ns, us, ms, s, m, h or d; or excel")
+	wordFlag(command, &options.DateOrder, "date-order", "the `ORDER` dmy, mdy or ymd, if the dates do not show it")
+	wordFlag(command, &options.Decimal, "decimal", "the `MARK` point or comma, if the numbers do not show it")
+	command.Flags().StringVar(&options.Separator, "separator", "", "one `CHARACTER`, tab or space (default: told from the file)")
+	wordFlag(command, &options.TimeUnit, "time-unit", "the `UNIT` of times that count from --start: ns, us, ms, s, m, h or d; or excel")
 	timeFlag(command, &start, "start", "the `TIME` from which such times count (default the Unix epoch)")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		options.Start = start.in(options.Timezone)
@@ -56,7 +55,7 @@ func importYCSBCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntSliceVar(&options.Nodes, "nodes", nil, "the cluster's `SIZES`: one for all, one for each file, or one for each run of a single file")
 	flags.StringVar(&pattern, "nodes-pattern", "", "a `REGEXP` whose first group finds the size in each file's path")
-	flags.Float64Var(&options.Target, "target", 0, "each client's offered load per second, where its log shows none")
+	flags.Float64Var(&options.Target, "target", 0, "each client's offered load, `N` a second, where its log shows none")
 	stepFlag(command, &options.Step, "the logs' own intervals")
 	zoneFlag(command, &options.Timezone)
 	timeFlag(command, &start, "start", "the `TIME` at which logs without dates began (default 2000-01-01)")
@@ -100,9 +99,9 @@ func importGangliaCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.Cluster, "cluster", "", "the cluster's `NAME`, if a dump has several")
 	flags.StringVar(&options.Hosts, "hosts", "", "count only the hosts whose names match a `PATTERN` such as 'db-*'")
-	flags.StringSliceVar(&options.Metrics, "metric", nil, "a further metric's `NAME`; repeat for each")
-	pairsFlag(command, &options.Totals, "total", "a column of a metric's mean times the live hosts, as `COLUMN=METRIC`; repeat for each")
-	pairsFlag(command, &options.Means, "mean", "a column of a metric's mean, as `COLUMN=METRIC`; repeat for each")
+	flags.StringSliceVar(&options.Metrics, "metric", nil, "a further metric's `NAME`; may be repeated")
+	pairsFlag(command, &options.Totals, "total", "a column of a metric's mean times the live hosts, as `COLUMN=METRIC`")
+	pairsFlag(command, &options.Means, "mean", "a column of a metric's mean, as `COLUMN=METRIC`")
 	stepFlag(command, &options.Step, "a row for each dump")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		return ganglia.Import(ctx, out, paths, options)
@@ -112,7 +111,7 @@ func importGangliaCommand() *cobra.Command {
 func importAzureCommand() *cobra.Command {
 	var options azure.Options
 	var start writtenTime
-	var tenant string
+	tenant := "deployment"
 	command := &cobra.Command{
 		Use:   "azure FILE… --out FILE.parquet",
 		Short: "Import Azure's vmtable (2017, 2019) or packing trace (2020) as tenants",
@@ -121,11 +120,11 @@ func importAzureCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	timeFlag(command, &start, "start", "the `TIME` at which the trace begins (default 2017-01-01)")
-	flags.StringVar(&tenant, "tenant", "deployment", "vmtable: a tenant is a `deployment` or a subscription")
+	wordFlag(command, &tenant, "tenant", "vmtable: the `KIND` of tenant: deployment or subscription (default deployment)")
 	flags.StringVar(&options.MachineID, "machine", "", "packing trace: keep only what the machine with this `ID` can host")
-	flags.Float64Var(&options.MachineCores, "machine-cores", 0, "packing trace: the cores of a whole machine (default 64)")
-	flags.Float64Var(&options.MachineMemoryGB, "machine-memory", 0, "packing trace: its memory in `GB` (default 256)")
-	flags.Float64Var(&options.MachineBandwidth, "machine-bandwidth", 0, "packing trace: its bandwidth in `Gbps` (default 25)")
+	flags.Float64Var(&options.MachineCores, "machine-cores", 0, "packing trace: a whole machine has `N` cores (default 64)")
+	flags.Float64Var(&options.MachineMemoryGB, "machine-memory-gb", 0, "packing trace: its memory in `GB` (default 256)")
+	flags.Float64Var(&options.MachineBandwidth, "machine-bandwidth", 0, "packing trace: its bandwidth in `GBPS` (default 25)")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		if options.Start, options.BySubscription = start.in(nil), tenant == "subscription"; !options.BySubscription && tenant != "deployment" {
 			return dataset.Report{}, fault.Input("--tenant must be deployment or subscription")

@@ -28,7 +28,7 @@ func importPrometheusCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.URL, "url", "", "the server's `URL`, without /api/v1")
-	pairsFlag(command, &options.Queries, "query", "`COLUMN=PROMQL`, where $__interval is the step; repeat for each column")
+	pairsFlag(command, &options.Queries, "query", "a column's query, as `COLUMN=PROMQL`, where $__interval is the step")
 	flags.Func("from", "a `TIME` such as 2026-03-01T00:00:00Z, or an age such as 28d", timeOrAge(&options.From, now))
 	flags.Func("to", "a `TIME` or an age (default now)", timeOrAge(&options.To, now))
 	durationFlag(command, &options.Step, "step", "the `DURATION` between rows (default 1m from a server, and a file's own points)")

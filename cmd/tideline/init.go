@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,25 +19,17 @@ import (
 
 func initCommand() *cobra.Command {
 	var options scaffold.Options
-	var columns []string
 	var out string
 	var force bool
 	command := &cobra.Command{
-		Use:   "init TRACE",
+		Use:   "init TABLE",
 		Short: "Write a commented job for a metrics or tenants table, and mark what you must confirm",
 		Example: `  tideline init orders.parquet --out orders.yaml
   tideline init demand.parquet --recordings sweep.parquet --out orders.yaml
   tideline init recording.parquet --logs --out orders.yaml`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			options.Trace, options.Log, options.Columns = args[0], progress.New(command.ErrOrStderr()), map[string]string{}
-			for _, pair := range columns {
-				ours, theirs, _ := strings.Cut(pair, "=")
-				if theirs == "" {
-					return fault.Input("--column %s: write OURS=THEIRS, such as load=rps", pair)
-				}
-				options.Columns[strings.ToLower(ours)] = theirs
-			}
+			options.Trace, options.Log = args[0], progress.New(command.ErrOrStderr())
 			if options.Step != 0 && (options.Step < time.Second || options.Step > 24*time.Hour) {
 				return fault.Input("--step must be from 1s to 24h")
 			}
@@ -65,8 +58,8 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&out, "out", "", "the job `FILE` to write (default: standard output)")
 	flags.BoolVar(&force, "force", false, "replace that file if it exists")
 	flags.StringArrayVar(&options.Recordings, "recordings", nil, "a `TABLE` of how the cluster answered at each size, such as a load test; may be repeated")
-	flags.StringArrayVar(&columns, "column", nil, "the trace's own name for a column, as `OURS=THEIRS`; may be repeated")
-	durationFlag(command, &options.Step, "step", "the `DURATION` between decisions (default: the trace's)")
+	pairsFlag(command, &options.Columns, "column", "the table's own name for a column, as `OURS=THEIRS`")
+	durationFlag(command, &options.Step, "step", "the `DURATION` between decisions (default: the table's own step)")
 	flags.BoolVar(&options.FromLogs, "logs", false, "learn from the logged resizes alone, without a simulator")
 	return command
 }
@@ -76,11 +69,8 @@ func checkReplacing(out string, force bool, inputs []string) error {
 	if _, err := os.Lstat(out); err == nil && !force {
 		return fault.Input("%s exists; give another --out, or --force to replace it", out)
 	}
-	existing, _ := os.Stat(out) // nil is the same as no file
-	for _, path := range inputs {
-		if input, err := os.Stat(path); err == nil && os.SameFile(existing, input) {
-			return fault.Input("--out %s is a table that the job reads", out)
-		}
+	if existing, err := os.Stat(out); err == nil && slices.ContainsFunc(inputs, func(path string) bool { return namesFile(path, existing) }) {
+		return fault.Input("--out %s is a table that the job reads", out)
 	}
 	return nil
 }

@@ -9,14 +9,14 @@ import (
 )
 
 func inspectCommand() *cobra.Command {
-	var timeColumn string
+	var columns map[string]string
 	command := &cobra.Command{
 		Use:     "inspect FILE",
 		Short:   "Show what a table (a Parquet file, glob or folder) or a policy holds",
-		Example: "  tideline inspect datasets/demo-demand.parquet\n  tideline inspect out/demo/policy.safetensors",
+		Example: "  tideline inspect datasets/demo-demand.parquet\n  tideline inspect export/ --column time=scraped_at\n  tideline inspect out/demo/policy.safetensors",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			text, err := inspect.Describe(args[0], timeColumn)
+			text, err := inspect.Describe(args[0], columns)
 			if err != nil {
 				return err
 			}
@@ -24,6 +24,6 @@ func inspectCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringVar(&timeColumn, "time", "", "the `COLUMN` that holds a table's time, if it is not called time")
+	pairsFlag(command, &columns, "column", "the table's own name for a column, as `OURS=THEIRS`, such as time=ts")
 	return command
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // Describe returns a description of the policy or table at path.
-// timeColumn names a table's time, where that is not called time.
-func Describe(path, timeColumn string) (string, error) {
+// rename is a table's dataset.Source.Rename.
+func Describe(path string, rename map[string]string) (string, error) {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	file, err := policy.Load(path)
@@ -21,7 +21,7 @@ func Describe(path, timeColumn string) (string, error) {
 	case err == nil:
 		err = describePolicy(columns, file)
 	case !strings.HasSuffix(path, ".safetensors"):
-		err = describeTable(columns, dataset.Source{Path: path, Rename: map[string]string{dataset.Time: timeColumn}})
+		err = describeTable(columns, dataset.Source{Path: path, Rename: rename})
 	}
 	if err = errors.Join(err, columns.Flush()); err != nil {
 		return "", fault.Input("%w", err)

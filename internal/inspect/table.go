@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -16,6 +17,11 @@ import (
 const gapsShown = 5
 
 func describeTable(w io.Writer, source dataset.Source) error {
+	for _, ours := range slices.Sorted(maps.Keys(source.Rename)) {
+		if has, err := source.Has(ours); err == nil && !has {
+			return fmt.Errorf("--column %s: %s has no column %q", ours, source.Path, source.Rename[ours])
+		}
+	}
 	summary, err := survey.Summarise(source)
 	if err != nil {
 		return err
