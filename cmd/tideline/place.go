@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ func placeCommand() *cobra.Command {
 	var policyPath, methodName string
 	var moves int
 	command := &cobra.Command{
-		Use:   "place INSTANCE [--policy FILE | --method mfip] [--moves N]",
+		Use:   "place INSTANCE [--policy FILE | --method greedy|mfip] [--moves N]",
 		Short: "Place, grow, shrink and remove the tenants of a JSON instance (- reads standard input)",
 		Example: "  tideline place configs/instance.json --policy out/placement/policy.safetensors --moves 10\n" +
 			"  tideline place configs/instance.json --method mfip",
@@ -49,7 +50,7 @@ func placeCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&policyPath, "policy", "", "choose by the policy in `FILE`")
-	command.Flags().StringVar(&methodName, "method", "", "choose without a policy, by the `METHOD` mfip or greedy (default greedy)")
+	command.Flags().StringVar(&methodName, "method", "", "choose without a policy, by the `METHOD` greedy or mfip (default: greedy)")
 	command.Flags().IntVar(&moves, "moves", 0, "migrate up to `N` running VMs (default: none)")
 	return command
 }
@@ -64,10 +65,10 @@ func placeMethod(policyPath, name string, hasPolicy bool) (placement.Method, err
 			return nil, fault.Input("%w", err)
 		}
 		return loaded, nil
-	case name == "mfip":
+	case strings.EqualFold(name, "mfip"):
 		return placement.MFIP(), nil
-	case name == "greedy" || name == "":
-		return placement.Search{}, nil
+	case strings.EqualFold(name, "greedy") || name == "":
+		return placement.Greedy(), nil
 	}
-	return nil, fault.Input("--method is %q; it must be mfip or greedy", name)
+	return nil, fault.Input("--method is %q; it must be greedy or mfip", name)
 }

@@ -37,8 +37,8 @@ func (t tree) view() (string, any) { return "tree", t }
 func drawTree(dc *placement.DataCenter) []Block {
 	// In a larger tree a square stands for several nodes, and shows the fullest of them.
 	perSquare := 1
-	if dc.Nodes() > maxTreeNodes {
-		perSquare = 2 * dc.Nodes() / maxTreeNodes
+	if dc.NodeCount() > maxTreeNodes {
+		perSquare = 2 * dc.NodeCount() / maxTreeNodes
 	}
 	bottleneck := dc.Bottleneck()
 	note := "Each square is a machine, coloured by the fullest of its cores, memory and uplink. Each frame is a switch, and its bar is its uplink. Point at one for its figures."
@@ -47,7 +47,7 @@ func drawTree(dc *placement.DataCenter) []Block {
 	}
 	return []Block{
 		Text(fmt.Sprintf("As the policy left it at the end of the test. The bottleneck, outlined, is the %s of %s.", bottleneck.Resource, bottleneck.Node)),
-		tree{boxOf(dc, 0, perSquare, bottleneck.Node), dc.Nodes() > smallTree}, Note(note), fullest(dc),
+		tree{boxOf(dc, 0, perSquare, bottleneck.Node), dc.NodeCount() > smallTree}, Note(note), fullest(dc),
 	}
 }
 
@@ -108,7 +108,7 @@ func describeUse(u placement.Usage) string {
 
 // fullest names in print what a touch screen cannot point at.
 func fullest(dc *placement.DataCenter) Table {
-	numbers, uses := make([]int, dc.Nodes()), make([]float64, dc.Nodes())
+	numbers, uses := make([]int, dc.NodeCount()), make([]float64, dc.NodeCount())
 	for i := range numbers {
 		numbers[i], uses[i] = i, mostUsed(dc.Usage(i))
 	}

@@ -76,7 +76,7 @@ func machinesOf(a *placement.Arrival, known []int) []int {
 	if known != nil {
 		return known
 	}
-	for n := range a.Nodes() {
+	for n := range a.NodeCount() {
 		if a.Usage(n).Cores > 0 {
 			known = append(known, n)
 		}

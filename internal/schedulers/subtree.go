@@ -36,8 +36,8 @@ func inLowestSubtree(lowest int, part float64, place filler) placement.Rule {
 		for _, group := range a.Waiting() {
 			demand += float64(group.VMs) * group.Cores
 		}
-		free, height = append(free[:0], make([]float64, a.Nodes())...), append(height[:0], make([]int, a.Nodes())...)
-		for n := a.Nodes() - 1; n >= 0; n-- {
+		free, height = append(free[:0], make([]float64, a.NodeCount())...), append(height[:0], make([]int, a.NodeCount())...)
+		for n := a.NodeCount() - 1; n >= 0; n-- {
 			usage := a.Usage(n)
 			free[n] += usage.Cores - usage.UsedCores
 			if parent := usage.Parent; parent >= 0 {

@@ -168,7 +168,7 @@ func (b *books) carryOut(t *rapid.T, request placement.Request, plan *placement.
 
 // compare holds the runtime's incremental books to the recount.
 func (b *books) compare(t *rapid.T, dc *placement.DataCenter) {
-	for number := range dc.Nodes() {
+	for number := range dc.NodeCount() {
 		got := dc.Usage(number)
 		cores, memory, gbps := b.used(got.ID)
 		if got.UsedUplink != gbps || got.Cores > 0 && got.UsedCores != cores || got.MemoryGB > 0 && got.UsedMemoryGB != memory {

@@ -79,7 +79,7 @@ func TestGrowthSpendsCreditOnlyWhenItMust(t *testing.T) {
 	vms := []dataset.VM{vm("a", 0, never, 1), vm("b", 0, never, 1), vm("a", 10, never, 8)}
 	for perVM, want := range map[float64]struct{ migrations, rejected float64 }{0.4: {0, 1}, 0.5: {1, 0}} {
 		setting.MigrationsPerVM = perVM
-		score := replay(t, setting, placement.Search{}, 5, vms...)
+		score := replay(t, setting, placement.Greedy(), 5, vms...)
 		if float64(score.Migrations) != want.migrations || score.RejectedShare != want.rejected || *score.GrowthWithoutMigration != 0 {
 			t.Errorf("%v for each VM: got %+v, want %+v", perVM, score, want)
 		}
@@ -92,9 +92,9 @@ func TestMigrationsStayWithinTheCreditAndRaiseElasticity(t *testing.T) {
 	for _, id := range "abcdefghij" {
 		setting.Nodes = append(setting.Nodes, placement.Node{ID: string(id), Parent: "rack", Uplink: 20, Cores: 64, MemoryGB: 256})
 	}
-	still := replay(t, setting, placement.Search{}, vms[0].Start, vms...)
+	still := replay(t, setting, placement.Greedy(), vms[0].Start, vms...)
 	setting.MigrationsPerVM = 0.05
-	moved := replay(t, setting, placement.Search{}, vms[0].Start, vms...)
+	moved := replay(t, setting, placement.Greedy(), vms[0].Start, vms...)
 	if still.Migrations > 0 || moved.Migrations == 0 || moved.Migrations > len(vms)/20 {
 		t.Errorf("%d and %d migrations for %d VMs", still.Migrations, moved.Migrations, len(vms))
 	}

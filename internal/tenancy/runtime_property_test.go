@@ -44,7 +44,7 @@ func drawMethod(t *rapid.T) placement.Method {
 		return turn % len(list.Candidates)
 	}
 	methods := []placement.Method{
-		placement.Search{}, placement.Search{Choose: erratic, SingleDraft: true}, placement.Search{Choose: erratic},
+		placement.Greedy(), placement.Search{Choose: erratic, SingleDraft: true}, placement.Search{Choose: erratic},
 		placement.Search{StartWithMFIP: true, PaperMoves: true}, placement.MFIP(),
 		schedulers.LeastAllocated(), schedulers.BestFit(), schedulers.Oktopus(), schedulers.RackFirst(), schedulers.Equal(), schedulers.Random(1),
 	}

@@ -26,7 +26,7 @@ func BenchmarkRequest(b *testing.B) {
 			}
 		}
 		for number := range machines {
-			apply(b, dc, placement.Search{}, request(number, 15, 0))
+			apply(b, dc, placement.Greedy(), request(number, 15, 0))
 		}
 		oldest := 0
 		for _, migrations := range []int{0, 4} {

@@ -14,8 +14,8 @@ const (
 	Memory        Resource = "memory"
 	Bandwidth     Resource = "bandwidth"
 	MaxPerMachine Resource = "max_per_machine"
-	MaxPerSubtree Resource = "max_per_subtree"
-	Machines      Resource = "machines" // drained, or refused by the request's filter
+	MaxPerSubtree Resource = "max_per_subtree" // a tenant's MaxPerRack too
+	Machines      Resource = "machines"        // drained, or refused by the request's filter
 )
 
 // Bottleneck is the resource that sets the elasticity. Bandwidth means the node's uplink.
@@ -99,10 +99,10 @@ type Usage struct {
 	Uplink, UsedUplink     float64
 }
 
-// Nodes is the number of switches and machines.
-func (dc *DataCenter) Nodes() int { return len(dc.nodes) }
+// NodeCount is the number of switches and machines.
+func (dc *DataCenter) NodeCount() int { return len(dc.nodes) }
 
-// Usage describes the node with a number from 0 up to Nodes, exclusive.
+// Usage describes the node with a number from 0 up to NodeCount, exclusive.
 func (dc *DataCenter) Usage(number int) Usage {
 	n := &dc.nodes[number]
 	return Usage{

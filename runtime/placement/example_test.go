@@ -10,7 +10,7 @@ import (
 // A scheduler keeps one data center, and turns each plan into calls on its hosts.
 func Example() {
 	// With a trained policy: method, err := placement.Load("policy.safetensors")
-	method := placement.Search{}
+	method := placement.Greedy()
 
 	dc, err := placement.NewDataCenter([]placement.Node{
 		{ID: "rack"},
@@ -72,7 +72,7 @@ func Example() {
 func ExampleRule() {
 	firstFit := placement.Rule(func(arrival *placement.Arrival) {
 		for group := range arrival.Waiting() {
-			for node := 0; node < arrival.Nodes(); {
+			for node := 0; node < arrival.NodeCount(); {
 				if !arrival.Start(group, node, 1) {
 					node++
 				}

@@ -51,7 +51,7 @@ var featureNames = [featureCount]string{
 	"links_over_machines", "crowding",
 }
 
-// FeatureNames names the columns of a shortlist's features.
+// FeatureNames is for trainers. It names the columns of a shortlist's features.
 func FeatureNames() []string {
 	names := featureNames
 	return names[:]

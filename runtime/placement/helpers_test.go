@@ -77,7 +77,7 @@ func arbitraryPolicy(search placement.Search) *placement.Policy {
 
 func eachMethod(t *testing.T, test func(*testing.T, placement.Method)) {
 	for name, method := range map[string]placement.Method{
-		"mfip": placement.MFIP(), "greedy": placement.Search{}, "policy": arbitraryPolicy(placement.Search{}),
+		"mfip": placement.MFIP(), "greedy": placement.Greedy(), "policy": arbitraryPolicy(placement.Search{}),
 		"paper": arbitraryPolicy(placement.Search{StartWithMFIP: true, PaperMoves: true}),
 	} {
 		t.Run(name, func(t *testing.T) { test(t, method) })

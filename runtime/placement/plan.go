@@ -12,7 +12,7 @@ type Request struct {
 	// Tenants arrive, grow, shrink or leave. When not all fit, earlier ones come
 	// first. Tenants that are not named keep their size.
 	Tenants []Tenant
-	// Migrations is how many running VMs, of any tenant, the plan may move.
+	// Migrations is the most Moves that the plan may have, of any tenant's VMs.
 	Migrations int
 	// Allow, if set, says whether a VM of the tenant may be started on or moved
 	// to the machine. It must not use the data center.
@@ -54,7 +54,7 @@ type Move struct {
 	To     string `json:"to"`
 }
 
-// Method chooses machines. It is a [*Policy], a [Search], a [Rule] or [MFIP].
+// Method chooses machines. It is a [*Policy], [Greedy], [MFIP] or a [Rule].
 type Method interface {
 	// admit starts each order's waiting VMs, all or none, and rejects the orders that get none.
 	admit(d *draft, orders []*order)

@@ -86,22 +86,40 @@ func TestShrinkStopsDrainedThenStrayVMs(t *testing.T) {
 func TestMigrationMakesRoomWithinTheBudget(t *testing.T) {
 	in := onRacks(`{"id": "small", "vms": 5, "placement": {"n.0.0": 1, "n.0.1": 1, "n.1.0": 1, "n.1.1": 2}},
 		{"id": "large", "vms": 1, "cores": 8}`)
-	if answer := must(in.Solve(placement.Search{}, 0)); len(answer.Rejected) != 1 {
+	if answer := must(in.Solve(placement.Greedy(), 0)); len(answer.Rejected) != 1 {
 		t.Errorf("without a budget: rejected %v, want large", answer.Rejected)
 	}
-	if answer := must(in.Solve(placement.Search{}, 3)); len(answer.Rejected) != 0 || len(answer.Moves) != 1 {
+	if answer := must(in.Solve(placement.Greedy(), 3)); len(answer.Rejected) != 0 || len(answer.Moves) != 1 {
 		t.Errorf("with a budget: rejected %v and moved %v, want one move to clear a machine", answer.Rejected, answer.Moves)
 	}
 	in.Tenants[0].Groups[0].Pinned = true
-	if answer := must(in.Solve(placement.Search{}, 3)); len(answer.Rejected) != 1 || len(answer.Moves) != 0 {
+	if answer := must(in.Solve(placement.Greedy(), 3)); len(answer.Rejected) != 1 || len(answer.Moves) != 0 {
 		t.Errorf("pinned: rejected %v and moved %v, want large refused and no move", answer.Rejected, answer.Moves)
+	}
+}
+
+// Whole on one machine, the tenant uses no link. Once it outgrows that, the uplink carries only 10 of its VMs.
+func TestATenantThatOutgrowsItsMachineNeedsMigrations(t *testing.T) {
+	in := read(`{"tenants": [{"id": "a", "vms": 105, "bandwidth": 0.1, "placement": {"n.0.0": 15}}]}`)
+	in.Nodes = tree(placement.Node{Cores: 50, Uplink: 1}, 2, 16)
+	for _, migrations := range []int{0, 4} {
+		if rejected := must(in.Solve(placement.Greedy(), migrations)).Rejected; len(rejected) != 1 || !strings.Contains(rejected[0].Reason, `its 15 running VMs under "n.0.0"`) {
+			t.Errorf("with %d migrations: rejected %v, want the machine named", migrations, rejected)
+		}
+	}
+	if answer := must(in.Solve(placement.Greedy(), 5)); len(answer.Rejected) > 0 || answer.Placement["a"]["n.0.0"] != 10 {
+		t.Errorf("with 5 migrations: got %v, rejecting %v", answer.Placement, answer.Rejected)
+	}
+	in.Tenants[0].Groups[0].VMs = 60
+	if answer := must(in.Solve(placement.Greedy(), 0)); len(answer.Rejected) > 0 || answer.Placement["a"]["n.0.0"] != 50 {
+		t.Errorf("with room for all but 10 on its machine: got %v, rejecting %v", answer.Placement, answer.Rejected)
 	}
 }
 
 func TestMigrationsThatGainNothingAreLeftOut(t *testing.T) {
 	in := onRacks(`{"id": "a", "vms": 12, "placement": {"n.0.0": 6, "n.0.1": 6}}`)
 	for budget, want := range map[int]int{1: 0, 3: 2, 100: 6} {
-		if moves := must(in.Solve(placement.Search{}, budget)).Moves; len(moves) != want {
+		if moves := must(in.Solve(placement.Greedy(), budget)).Moves; len(moves) != want {
 			t.Errorf("budget %d: %d moves, want %d", budget, len(moves), want)
 		}
 	}

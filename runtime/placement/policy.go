@@ -22,7 +22,7 @@ const (
 	maxSampleSize = 64 // nodes, VMs and migrations, each
 )
 
-// Policy is a [Search] in which a trained network chooses. It serves any tree,
+// Policy is the [Method] in which a trained network chooses. It serves any tree,
 // and goroutines may share it.
 type Policy struct {
 	search   Search
@@ -168,7 +168,7 @@ func (p *Policy) File(instances []Instance, migrations int, provenance policy.Pr
 	return file, nil
 }
 
-// Search returns how the policy draws up its candidates, with Choose set to its network.
+// Search is for trainers. It returns how the policy draws up its candidates, with Choose set to its network.
 func (p *Policy) Search() Search { return p.search }
 
 // choose returns the row of a shortlist that the network scores highest, the first on a tie.

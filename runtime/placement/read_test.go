@@ -66,7 +66,7 @@ func solve(document string, migrations int) (*placement.Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.Solve(placement.Search{}, migrations)
+	return in.Solve(placement.Greedy(), migrations)
 }
 
 func TestBadInstancesNameTheirFault(t *testing.T) {

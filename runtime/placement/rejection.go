@@ -44,12 +44,43 @@ func (d *draft) shortage(o *order) (Resource, string) {
 				return constraints[i], fmt.Sprintf("%s room for only %d of the %d new VMs of group %d",
 					[]string{
 						"the free cores of each machine leave", "the free memory of each machine leaves",
-						"the machines that are allowed and not drained have", "max_per_machine leaves", "max_per_subtree leaves",
+						"the machines that are allowed and not drained have", "max_per_machine leaves", "max_per_subtree or max_per_rack leaves",
 					}[i], room, o.waiting[g], g)
 			}
 		}
 	}
+	if at, found := d.narrowLink(o); found {
+		t := o.tenant
+		return Bandwidth, fmt.Sprintf("not enough bandwidth: at its new size, its %d running VMs under %q pass that uplink wherever the new ones go; some must migrate",
+			t.below[at].vms, d.nodes[at].id)
+	}
 	return "", ""
+}
+
+// narrowLink finds an uplink that can carry neither a tenant's running VMs beneath
+// it, nor those of the grown tenant for which there is no room beneath it.
+func (d *draft) narrowLink(o *order) (at int, found bool) {
+	t, seen := o.tenant, map[int]bool{}
+	total := t.below[root].bandwidth
+	for _, s := range t.shares {
+		for at := s.machine; at > root && !seen[at]; at = d.nodes[at].parent {
+			seen[at] = true
+			below := t.below[at].bandwidth
+			available := d.nodes[at].free(link) + hose(below, total)
+			if below <= available {
+				continue
+			}
+			outside := total - below
+			for _, g := range o.waitingGroups() {
+				room := d.roomUnder(t, g, at)
+				outside += int64(max(o.waiting[g]-room[len(room)-1], 0)) * t.groups[g].size[link]
+			}
+			if outside > available {
+				return at, true
+			}
+		}
+	}
+	return 0, false
 }
 
 // roomUnder counts the VMs of a group that a subtree could take, under one more
@@ -89,7 +120,7 @@ func (d *draft) likelyShortage(o *order) (Resource, string) {
 	case s.complete() && o.tenant.below[root].bandwidth+int64(o.demand[link]) > 0:
 		return Bandwidth, "not enough bandwidth: machines have room, but every placement tried passes a link's capacity"
 	case o.tenant.maxPerRack > 0 || len(o.tenant.maxUnder) > 0:
-		return MaxPerSubtree, together + "free machines and max_per_subtree"
+		return MaxPerSubtree, together + "free machines and max_per_subtree or max_per_rack"
 	case o.tenant.maxPerMachine > 0:
 		return MaxPerMachine, together + "free machines and max_per_machine"
 	case d.poolStress(root, [link]float64{memory: o.demand[memory]}) > d.poolStress(root, [link]float64{cores: o.demand[cores]}):

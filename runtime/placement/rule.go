@@ -22,8 +22,8 @@ func (a *Arrival) Waiting() []Group {
 	return groups
 }
 
-// Nodes is the number of switches and machines.
-func (a *Arrival) Nodes() int { return a.draft.Nodes() }
+// NodeCount is the number of switches and machines.
+func (a *Arrival) NodeCount() int { return a.draft.NodeCount() }
 
 // Usage is like [DataCenter.Usage], and counts the VMs started so far.
 func (a *Arrival) Usage(number int) Usage { return a.draft.Usage(number) }
@@ -31,7 +31,7 @@ func (a *Arrival) Usage(number int) Usage { return a.draft.Usage(number) }
 // Start puts waiting VMs of a group on the machine with that number. It reports
 // false, and does nothing, if a capacity, limit or filter forbids it.
 func (a *Arrival) Start(group, machine, vms int) bool {
-	if group < 0 || group >= len(a.left) || vms > a.left[group] || machine < 0 || machine >= a.Nodes() ||
+	if group < 0 || group >= len(a.left) || vms > a.left[group] || machine < 0 || machine >= a.NodeCount() ||
 		!a.draft.start(a.order.tenant, group, machine, vms) {
 		return false
 	}

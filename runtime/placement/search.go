@@ -5,9 +5,12 @@ import (
 	"slices"
 )
 
-// Search is the method behind a policy. For each decision it draws up a
-// shortlist of feasible candidates, and takes one. The zero Search takes the
-// best by one step of look-ahead: it is the scorecard's greedy, and needs no training.
+// Greedy returns the method that needs no training. It has a policy's
+// candidates, and takes the best by one step of look-ahead.
+func Greedy() Method { return Search{} }
+
+// Search is for trainers. It is the method behind a policy: for each decision it draws
+// up a shortlist of feasible candidates, and takes one. The zero Search is [Greedy].
 type Search struct {
 	// Choose, if set, returns the row of the shortlist to take. A trainer explores with it.
 	Choose func(*Shortlist) int `json:"-"`

@@ -2,10 +2,10 @@ package placement
 
 import "slices"
 
-// MaxCandidates is the most rows that a shortlist has.
+// MaxCandidates is for trainers. It is the most rows that a shortlist has.
 const MaxCandidates = 12
 
-// Decision is the kind of choice that a shortlist offers.
+// Decision is for trainers. It is the kind of choice that a shortlist offers.
 type Decision int
 
 // A plan makes its decisions in this order.
@@ -15,7 +15,7 @@ const (
 	Migration                     // a move or swap of running VMs
 )
 
-// Shortlist is the candidates for one decision. It is valid only during the call that gets it.
+// Shortlist is for trainers. It is the candidates for one decision, valid only during the call that gets it.
 type Shortlist struct {
 	Decision   Decision
 	Candidates []Candidate // the best by look-ahead comes first
@@ -44,7 +44,7 @@ func (list *Shortlist) After(row int) *Shortlist {
 	return &next.shortlist
 }
 
-// Candidate is what one step of look-ahead shows of a choice.
+// Candidate is for trainers. It is what one step of look-ahead shows of a choice.
 type Candidate struct {
 	// Gains is the rise in four soft forms of elasticity, from the softest to the sharpest.
 	Gains [4]float64

@@ -151,7 +151,7 @@ func (dc *DataCenter) termsOf(given Tenant) (terms, error) {
 	case given.MaxPerMachine < 0:
 		return result, errors.New("max_per_machine is negative")
 	case given.MaxPerRack < 0:
-		return result, errors.New("max_per_subtree is negative")
+		return result, errors.New("max_per_rack, or a plain max_per_subtree, is negative")
 	case len(given.Groups) > maxGroups:
 		return result, fmt.Errorf("it has more than %d groups", maxGroups)
 	}

@@ -33,7 +33,7 @@ func TestMFIPAndTheBoundMatchTheBenchmark(t *testing.T) {
 // recount works out the elasticity from the state alone.
 func recount(e *Emulator) float64 {
 	least := math.Inf(1)
-	for n := 1; n < e.dc.Nodes(); n++ {
+	for n := 1; n < e.dc.NodeCount(); n++ {
 		node, vms, traffic := e.dc.Usage(n), 0.0, 0.0
 		for t, tenant := range e.tenants() {
 			below := 0.0

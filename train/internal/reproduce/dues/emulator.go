@@ -47,7 +47,7 @@ func (in *Instance) Place(stage string) (*Emulator, error) {
 		tenant, _ := dc.Tenant(wanted.ID)
 		running = append(running, tenant.Groups[0].Placement)
 	}
-	for n := range dc.Nodes() {
+	for n := range dc.NodeCount() {
 		node := dc.Usage(n)
 		if e.uplinks = append(e.uplinks, uplinks[node.ID]); node.Cores > 0 {
 			e.machines = append(e.machines, n)
