@@ -54,7 +54,7 @@ func BenchmarkPopulation(b *testing.B) {
 				b.ResetTimer()
 				each(runtime.GOMAXPROCS(0), func(from, _ int) error {
 					check(learners[from].Update(b.N, 1e-3))
-					_, err := learners[from].Losses() // waits for the device
+					_, err := learners[from].Standings() // waits for the device
 					return err
 				})
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*population), "ns/member")
@@ -71,7 +71,7 @@ func BenchmarkMemory(b *testing.B) {
 		for range thousands {
 			check(l.Add(0, Transition{state, []Branch{{0, 1, 0.5, state, []bool{true, true, true}}}}))
 			check(l.Update(1000, 1e-3))
-			must(l.Networks())
+			must(l.Standings())
 		}
 		debug.FreeOSMemory()
 		var size, resident int

@@ -51,7 +51,7 @@ func TestConservatismDistrustsALuckyRareAction(t *testing.T) {
 			check(l.Add(0, Transition{State: []float32{1}, Branches: []Branch{branch}}))
 		}
 		check(l.Update(400, 0.01))
-		network, values := must(l.Networks())[0], make([]float32, 2)
+		network, values := networks(l)[0], make([]float32, 2)
 		check(network.Forward(network.NewWorkspace(), []float32{1}, values))
 		if values[want] < values[1-want]+0.2 {
 			t.Errorf("at %v the values are %v", conservatism, values)

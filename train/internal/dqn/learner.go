@@ -4,18 +4,10 @@ package dqn
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
-	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/train/internal/torch"
 )
-
-// ErrDiverged reports that training produced values that no policy should hold.
-var ErrDiverged = errors.New("training diverged; lower agent.learning_rate")
-
-// divergedError is a mean squared error that rewards of order 1 cannot explain.
-const divergedError = 1e10
 
 // Learner holds a population with its replay and optimiser. Nothing leaves the device
 // between updates. It expects rewards of order 1, and one goroutine at a time.
@@ -136,44 +128,6 @@ func (l *Learner) setGradient() {
 	l.startGradient()
 	l.qGradient.ScatterAdd(2, l.replay.action, l.scratch)
 	l.now.backward(l.online, l.gradient)
-}
-
-// Losses returns each member's mean squared error on its last batch, or ErrDiverged.
-func (l *Learner) Losses() ([]float64, error) {
-	each := l.config.Batch * l.config.Branches
-	miss, weighted := make([]float32, len(l.config.Members)*each), make([]float32, len(l.config.Members)*each)
-	if err := l.arena.Do(func() { torch.Read(l.miss, miss); torch.Read(l.scratch, weighted) }); err != nil {
-		return nil, err
-	}
-	losses := make([]float64, len(l.config.Members))
-	for i := range miss {
-		losses[i/each] += float64(miss[i]) * float64(weighted[i])
-	}
-	for _, loss := range losses {
-		if math.IsNaN(loss) || loss > divergedError {
-			return nil, ErrDiverged
-		}
-	}
-	return losses, nil
-}
-
-// Networks returns a copy of each member's network for the runtime, or ErrDiverged.
-func (l *Learner) Networks() ([]*policy.Network, error) {
-	if _, err := l.Losses(); err != nil {
-		return nil, err
-	}
-	values := make([]float32, parameterCount(l.config))
-	if err := l.arena.Do(func() { torch.Read(l.online.flat, values) }); err != nil {
-		return nil, err
-	}
-	networks := make([]*policy.Network, len(l.config.Members))
-	for i, member := range l.config.Members {
-		var err error
-		if networks[i], err = policy.NewNetwork(member.Offset, member.Scale, memberLayers(l.config, values, i)); err != nil {
-			return nil, fmt.Errorf("%w (%w)", ErrDiverged, err)
-		}
-	}
-	return networks, nil
 }
 
 // Epsilon is DERP's chance of a random action once a share of training is done:

@@ -256,7 +256,7 @@ func TestMembersLearnTheirOwnValues(t *testing.T) {
 			check(l.Add(member, Transition{state, []Branch{{Action: 1}}}))
 		}
 		check(l.Update(800, 0.005))
-		for member, network := range must(l.Networks()) {
+		for member, network := range networks(l) {
 			values := make([]float32, 2)
 			check(network.Forward(network.NewWorkspace(), state, values))
 			assertClose(t, "Q", values, []float32{2 * float32(member+1), 0}, 0.01)
@@ -286,7 +286,7 @@ func TestSameSeedsGiveTheSameNetworks(t *testing.T) {
 	train := func() []*policy.Network {
 		l := filled(t, smallConfig(torch.CPU))
 		check(l.Update(100, 0.01))
-		return must(l.Networks())
+		return networks(l)
 	}
 	first := train()
 	if !reflect.DeepEqual(first, train()) || reflect.DeepEqual(first[0], first[1]) {
@@ -294,10 +294,16 @@ func TestSameSeedsGiveTheSameNetworks(t *testing.T) {
 	}
 }
 
+func networks(l *Learner) Learned {
+	learned, _, err := l.Networks()
+	check(err)
+	return learned
+}
+
 func TestDivergenceIsAnError(t *testing.T) {
 	l := filled(t, smallConfig(torch.CPU))
 	check(l.Update(20, 1e6))
-	if _, err := l.Networks(); !errors.Is(err, ErrDiverged) {
+	if _, _, err := l.Networks(); !errors.Is(err, ErrDiverged) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -183,6 +183,11 @@ func (r *replay) sample() {
 	r.random.Remainder(r.random, r.modulus)
 	r.drawn.Remainder(r.random, r.filled)
 	r.drawn.Add(r.drawn, r.firstRow)
+	r.gather()
+}
+
+// gather makes the rows drawn the batch.
+func (r *replay) gather() {
 	for _, column := range r.floatColumns() {
 		column.batch.SelectRows(column.table, r.drawnRows)
 	}

@@ -135,10 +135,7 @@ func (s *ShortReplay) load() {
 	r := s.solo.replay
 	r.upload()
 	torch.Write(r.drawnRows, s.rows)
-	for _, column := range r.floatColumns() {
-		column.batch.SelectRows(column.table, r.drawnRows)
-	}
-	r.actions.batch.SelectRows(r.actions.table, r.drawnRows)
+	r.gather()
 	torch.Write(s.weightTensor, s.weights)
 	r.weight.Copy(s.weightTensor)
 }

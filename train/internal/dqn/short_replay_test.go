@@ -40,7 +40,7 @@ func TestShortReplayTakesTheLearnersStep(t *testing.T) {
 		probe, got, want, exported := state(), make([]float32, 3), make([]float32, 3), make([]float32, 3)
 		check(short.Values(probe, got))
 		check(plain.Values(probe, want))
-		network := must(plain.Networks())[0]
+		network := networks(plain.Learner)[0]
 		check(network.Forward(network.NewWorkspace(), probe, exported))
 		for i := range got {
 			if math.Abs(float64(got[i]-want[i])) > 1e-3 || math.Abs(float64(exported[i]-want[i])) > 1e-4 {

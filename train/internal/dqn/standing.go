@@ -1,12 +1,19 @@
 package dqn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/train/internal/torch"
 )
+
+// ErrDiverged reports that training produced values that no policy should hold.
+var ErrDiverged = errors.New("training diverged; lower agent.learning_rate")
+
+// divergedError is a mean squared error that rewards of order 1 cannot explain.
+const divergedError = 1e10
 
 // Standing is where one member has got to.
 type Standing struct {
@@ -37,4 +44,20 @@ func (l *Learner) Standings() ([]Standing, error) {
 		}
 	}
 	return standings, nil
+}
+
+// Networks is Standings for members that stand or fall together: it returns
+// their networks and the first one's loss, or ErrDiverged.
+func (l *Learner) Networks() (networks Learned, firstLoss float64, err error) {
+	standings, err := l.Standings()
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, standing := range standings {
+		if standing.Err != nil {
+			return nil, 0, standing.Err
+		}
+		networks = append(networks, standing.Network)
+	}
+	return networks, standings[0].Loss, nil
 }

@@ -2,10 +2,12 @@ package logjob
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 
+	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/progress"
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/runtime/policy"
@@ -49,6 +51,10 @@ func (p *problem) fit(ctx context.Context, f fitting) (networks []*policy.Networ
 		}
 		return err
 	})
+	if errors.Is(err, dqn.ErrDiverged) && p.Out != "" {
+		// It would do so again, so it leaves nothing to resume.
+		err = errors.Join(err, checkpoint.Clear(p.Out))
+	}
 	return networks, curve, err
 }
 
@@ -84,23 +90,20 @@ func (p *problem) fitShard(ctx context.Context, f fitting, from, to int, bar *pr
 		if err := learner.Update(count, f.learningRate*(1-float64(s.Done)/float64(f.updates))); err != nil {
 			return s, err
 		}
-		losses, err := learner.Losses()
+		networks, loss, err := learner.Networks()
 		if err != nil {
 			return s, err
 		}
 		s.Done += count
-		s.Curve = append(s.Curve, report.LearningPoint{Updates: s.Done, Loss: losses[0], Score: math.NaN()})
+		s.Curve = append(s.Curve, report.LearningPoint{Updates: s.Done, Loss: loss, Score: math.NaN()})
 		if bar.Add(count * members); s.Done == f.updates {
-			break
+			s.Networks = networks
+			return s, p.saved.Save(part, &s, nil)
 		}
 		if err := pace.Keep(ctx, save); err != nil {
 			return s, err
 		}
 	}
-	if s.Networks, err = learner.Networks(); err != nil {
-		return s, err
-	}
-	return s, p.saved.Save(part, &s, nil)
 }
 
 func addAll(learner *dqn.Learner, member int, transitions []dqn.Transition) error {

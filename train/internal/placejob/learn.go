@@ -124,16 +124,16 @@ func (s *shard) round(ctx context.Context, behaviour *placement.Policy) ([]*poli
 		if err := a.learner.Update(count, agent.LearningRate*float64(s.rounds-state.Round)/float64(s.rounds)); err != nil {
 			return nil, err
 		}
-		losses, err := a.learner.Losses()
+		_, loss, err := a.learner.Networks()
 		if err != nil {
 			return nil, err
 		}
-		state.Updated, state.LossSum = state.Updated+count, state.LossSum+losses[0]*float64(count)
+		state.Updated, state.LossSum = state.Updated+count, state.LossSum+loss*float64(count)
 		if err := keep(); err != nil {
 			return nil, err
 		}
 	}
-	networks, err := a.learner.Networks()
+	networks, _, err := a.learner.Networks()
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +180,8 @@ func (s *shard) restore(ctx context.Context) ([]*policy.Network, error) {
 	if err := s.actor.retrace(ctx); err != nil {
 		return nil, err
 	}
-	return s.actor.learner.Networks()
+	networks, _, err := s.actor.learner.Networks()
+	return networks, err
 }
 
 // newActor returns an actor, with a learner, for the shard's members.

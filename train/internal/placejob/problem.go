@@ -4,8 +4,6 @@ package placejob
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"math"
 	"os"
 	"time"
@@ -124,7 +122,7 @@ func (p *problem) withoutMigrations() tenancy.Setting {
 
 // blame makes the runtime's refusal of a request, such as a VM past its limits, a fault of the table.
 func (p *problem) blame(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || task.Interrupted(err) {
 		return err
 	}
 	return fault.Input("%s: %w", p.job.Tenants.Path, err)

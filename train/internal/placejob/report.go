@@ -9,14 +9,14 @@ import (
 
 // sampled is a policy that also offers choices its decisions, while scoring says so.
 func sampled(learned *placement.Policy, features []string, choices *report.Choices, scoring func() bool) placement.Search {
-	search, names := learned.Search(), placement.FeatureNames()
+	search := learned.Search()
 	choose := search.Choose
 	search.Choose = func(list *placement.Shortlist) int {
 		if len(list.Candidates) > 1 && scoring() {
 			choices.Add(func() (inputs []float32, _ []bool) {
-				for row := range slices.Chunk(list.Features, len(names)) {
+				for row := range slices.Chunk(list.Features, len(featureNames)) {
 					for _, feature := range features {
-						inputs = append(inputs, row[slices.Index(names, feature)])
+						inputs = append(inputs, row[slices.Index(featureNames, feature)])
 					}
 				}
 				return inputs, nil
