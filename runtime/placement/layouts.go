@@ -114,7 +114,7 @@ func (s *searcher) proposeAnchors(o *order, machines []int) {
 }
 
 // proposeAnyFit looks through the whole tree, lowest subtrees first, for a
-// layout that merely fits. It is what stands between an order and its rejection.
+// layout that merely fits. It is too slow for any order that has another.
 func (s *searcher) proposeAnyFit(o *order) {
 	for at := len(s.nodes) - 1; at >= root && len(s.proposals) < MaxCandidates; at-- {
 		n := &s.nodes[at]

@@ -49,38 +49,12 @@ func (d *draft) shortage(o *order) (Resource, string) {
 			}
 		}
 	}
-	if at, found := d.narrowLink(o); found {
+	if at, found := d.outgrownLink(o); found {
 		t := o.tenant
 		return Bandwidth, fmt.Sprintf("not enough bandwidth: at its new size, its %d running VMs under %q pass that uplink wherever the new ones go; some must migrate",
 			t.below[at].vms, d.nodes[at].id)
 	}
 	return "", ""
-}
-
-// narrowLink finds an uplink that can carry neither a tenant's running VMs beneath
-// it, nor those of the grown tenant for which there is no room beneath it.
-func (d *draft) narrowLink(o *order) (at int, found bool) {
-	t, seen := o.tenant, map[int]bool{}
-	total := t.below[root].bandwidth
-	for _, s := range t.shares {
-		for at := s.machine; at > root && !seen[at]; at = d.nodes[at].parent {
-			seen[at] = true
-			below := t.below[at].bandwidth
-			available := d.nodes[at].free(link) + hose(below, total)
-			if below <= available {
-				continue
-			}
-			outside := total - below
-			for _, g := range o.waitingGroups() {
-				room := d.roomUnder(t, g, at)
-				outside += int64(max(o.waiting[g]-room[len(room)-1], 0)) * t.groups[g].size[link]
-			}
-			if outside > available {
-				return at, true
-			}
-		}
-	}
-	return 0, false
 }
 
 // roomUnder counts the VMs of a group that a subtree could take, under one more

@@ -98,6 +98,9 @@ func (s *searcher) place(o *order, even float64) bool {
 		s.proposeAnyFit(o)
 	}
 	if len(s.proposals) == 0 {
+		s.proposeHomeward(o)
+	}
+	if len(s.proposals) == 0 {
 		return false
 	}
 	row := s.choose(Layout, even)
