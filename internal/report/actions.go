@@ -17,11 +17,8 @@ const (
 
 // actionMap is drawn in hundredths of its width and height.
 type actionMap struct {
-	Cells            []actionCell
-	Visits           []mark
-	Loads, Sizes     []mark
-	Legend           []actionCell
-	UsesTheTunedRule bool
+	Cells, Legend        []actionCell
+	Visits, Loads, Sizes []mark
 }
 
 type actionCell struct {
@@ -50,7 +47,7 @@ func (s Scaling) actionMap() []Block {
 	y := func(line int) float64 { return 100 - float64(line+1)*height }
 
 	var m actionMap
-	answer := s.steadyAnswer(&spec)
+	answer, usesTheTunedRule := s.steadyAnswer(&spec), false
 	for line, nodes := range sizes {
 		answers := make([]steadyDecision, mapLoads)
 		for column := range answers {
@@ -63,7 +60,7 @@ func (s Scaling) actionMap() []Block {
 			class, label := describeChange(&spec, answers[from].change)
 			label = fmt.Sprintf("%s, load %s to %s: %s", count(nodes, "node"), Number(top*x(from)/100), Number(top*x(to)/100), label)
 			if answers[from].fallback {
-				label, m.UsesTheTunedRule = label+", by the fallback rule", true
+				label, usesTheTunedRule = label+", by the fallback rule", true
 			}
 			m.Cells = append(m.Cells, actionCell{x(from), y(line), x(to - from), height, class, label})
 		}
@@ -89,7 +86,9 @@ func (s Scaling) actionMap() []Block {
 	if len(spec.Metrics) > 0 {
 		note += " Other metrics stand at their mean over the test."
 	}
-	if m.UsesTheTunedRule {
+	if spec.Logs != nil {
+		note += " The policy learned from logs, and never shrinks in a state unlike theirs."
+	} else if usesTheTunedRule {
 		note += fmt.Sprintf(" Outside loads of %s to %s, the tuned rule decides in place of the network.", Number(spec.Covered.Min/2), Number(2*spec.Covered.Max))
 	}
 	return []Block{m, Note(note)}
@@ -117,7 +116,10 @@ func (s Scaling) steadyAnswer(spec *scaling.Spec) func(load float64, nodes int) 
 	for _, row := range rows {
 		factor += row.Factor / float64(len(rows))
 		for _, metric := range spec.Metrics {
-			metrics[metric.Name] += row.Metrics[metric.Name] / float64(len(rows))
+			// A policy from logs names its signal as a metric. Left out, it is taken from the load.
+			if spec.Logs == nil || metric.Name != spec.Logs.Signal {
+				metrics[metric.Name] += row.Metrics[metric.Name] / float64(len(rows))
+			}
 		}
 	}
 	scaler, start := s.Policy.NewScaler(), rows[0].Time

@@ -114,6 +114,21 @@ func TestTheMapShowsWhereThePolicyTurns(t *testing.T) {
 	}
 }
 
+func TestTheMapGivesAPolicyFromLogsItsSignal(t *testing.T) {
+	s := scoredWave(500)
+	spec := s.World.Spec
+	spec.Capacity, spec.Saturation, spec.Metrics = scaling.Capacity{}, 0, []scaling.Metric{{Name: "load", Covered: scaling.Range{Max: 2000}}}
+	spec.Logs = &scaling.Logs{
+		Signal: "load", MinCount: 1, FollowGrowth: 1, Margins: []float32{0},
+		Regions: []scaling.Region{{Low: []float32{0}, High: []float32{2000}, Taken: []int{9, 9, 9}}},
+	}
+	growsAbove50 := testkit.Must(policy.NewNetwork([]float32{50}, []float32{1}, []policy.Layer{{Weights: []float32{-1, 0, 1}, Bias: make([]float32, 3)}}))
+	s.Policy = testkit.Must(scaling.New(spec, []string{"per_node:load"}, growsAbove50))
+	if cells := s.actionMap()[0].(actionMap).Cells; !slices.ContainsFunc(cells, func(c actionCell) bool { return c.Label == "10 nodes, load 506.3 to 1,543: add 1" }) {
+		t.Errorf("got %v", cells)
+	}
+}
+
 func TestAnInputThatIsIgnoredDoesNotMatter(t *testing.T) {
 	bars := scoredWave(3000).inputs()[0].(Bars)
 	if len(bars) != 2 || bars[0].Name != "Utilisation now" || bars[0].Share < 0.05 || bars[1].Name != "Size" || bars[1].Share != 0 {
