@@ -171,6 +171,13 @@ func (d *Document) Errorf(format string, args ...any) error {
 // Plain returns an error's text without the job's path, which differs between machines.
 func (d *Document) Plain(err error) string { return strings.TrimPrefix(err.Error(), d.label+": ") }
 
+// decodeJob is Decode for a task's type, which embeds common.
+func (d *Document) decodeJob(target any, common *Common) error {
+	err := d.Decode(target)
+	common.Task = strings.ToLower(common.Task)
+	return err
+}
+
 // Decode fills the struct at target by its json tags, and keeps its values for absent keys.
 func (d *Document) Decode(target any) error {
 	// Viper drops a key without a value, so a misspelt one would pass unseen.

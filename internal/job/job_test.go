@@ -43,7 +43,7 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 	}
 	for _, date := range []string{"2026-03-01", `"2026-03-01"`, "2026-03-01 00:00:00", "2026-03-01T02:00:00+02:00"} {
 		got := testkit.Must(read(t, "\ufeff"+strings.ReplaceAll(minimal+"seed: 9\n", "\n", "\r\n"),
-			"Demand.Test_From="+date, "cluster.boot=1d", "demand.signal=Served", "cluster.actions=[1, 0, -1]", "cluster.max_nodes=12.0", `reward.nodes="2"`, "seed="))
+			"Demand.Test_From="+date, "cluster.boot=1d", "task=Scaling", "demand.signal=Served", "cluster.actions=[1, 0, -1]", "cluster.max_nodes=12.0", `reward.nodes="2"`, "seed="))
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", date, got, want)
 		}

@@ -75,13 +75,10 @@ func (d *Document) Logged() (*Logged, error) {
 		Common:  d.Defaults(),
 		Logs:    Logs{SizeIs: "serving", MinCount: 5, MinShare: 0.02, FollowGrowth: 0.5, MaxGap: Gap{steps: 15}},
 		Cluster: Cluster{Resize: "parallel", MultipleOf: 1},
-		Agent:   LoggedAgent{Algorithm: "double-dqn", Conservatism: 0.01, LearningRate: 0.005, Batch: 128, Updates: 6000, Members: 4},
+		Agent:   LoggedAgent{Algorithm: "double-dqn", Conservatism: 0.01, Hidden: []int{32, 32}, LearningRate: 0.005, Batch: 128, Updates: 6000, Members: 4},
 	}
-	if err := d.Decode(j); err != nil {
+	if err := d.decodeJob(j, &j.Common); err != nil {
 		return nil, err
-	}
-	if !d.Has("agent.hidden") {
-		j.Agent.Hidden = []int{32, 32}
 	}
 	if err := cmp.Or(d.require("logs.path", "logs.step", "logs.state", "cluster.min_nodes", "cluster.max_nodes"), d.settleReward(&j.Reward, j.Prices, j.Logs.Step, Objective{})); err != nil {
 		return nil, d.Errorf("%w", err)

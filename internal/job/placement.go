@@ -75,14 +75,11 @@ func (d *Document) Placement() (*Placement, error) {
 		Common: d.Defaults(), MigrationsPerPlan: 200, RebalanceEvery: Duration(5 * time.Minute),
 		Agent: PlacementAgent{
 			Algorithm: "double-dqn", Reward: "shaped", FirstStage: "learned", Moves: "wide", OtherTrees: true,
-			Members: 4, Decisions: 40_000, Updates: 12_000, Batch: 64, LearningRate: 0.003, Discount: 0.9,
+			Members: 4, Hidden: []int{32, 32}, Decisions: 40_000, Updates: 12_000, Batch: 64, LearningRate: 0.003, Discount: 0.9,
 		},
 	}
-	if err := d.Decode(j); err != nil {
+	if err := d.decodeJob(j, &j.Common); err != nil {
 		return nil, err
-	}
-	if !d.Has("agent.hidden") {
-		j.Agent.Hidden = []int{32, 32}
 	}
 	for _, key := range []string{"datacenter.weights.machine", "datacenter.weights.link"} {
 		if d.Text(key) == "0" {

@@ -22,6 +22,12 @@ func (p Prices) perRow(step Duration) Reward {
 	}
 }
 
+// AsPrices returns a row's prices as a bill states them.
+func (r Reward) AsPrices(step Duration) Prices {
+	one := Prices{1, 1, 1, 1}.perRow(step)
+	return Prices{NodeHour: r.Nodes / one.Nodes, MillionUnserved: r.Throughput / one.Throughput, LatencyMSHour: r.Latency / one.Latency, SlowHour: r.SlowRow / one.SlowRow}
+}
+
 // settleReward fills in reward from prices, where the job gives those.
 func (d *Document) settleReward(reward *Reward, prices Prices, step Duration, objective Objective) error {
 	hasPrices := prices != Prices{} || d.Has("prices.node_hour") || d.Has("prices.million_unserved")

@@ -91,7 +91,7 @@ func (d *Document) Scaling() (*Scaling, error) {
 		Cluster: Cluster{Resize: "parallel", MultipleOf: 1},
 		Agent:   agentPreset(d.Text("agent.preset")),
 	}
-	if err := d.Decode(j); err != nil {
+	if err := d.decodeJob(j, &j.Common); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(d.require("demand.path", "demand.step", "cluster.min_nodes", "cluster.max_nodes"), d.settleReward(&j.Reward, j.Prices, j.Demand.Step, j.Objective)); err != nil {

@@ -24,10 +24,9 @@ type Scaling struct {
 
 // Page lays out the run.
 func (s Scaling) Page() Page {
-	test := s.Card.Test
 	return Page{
 		Name:      s.Card.Name,
-		Subject:   fmt.Sprintf("Scaling · %s of %v held out, %s to %s UTC", count(test.Rows, "row"), test.Step, minute(test.From), minute(test.To)),
+		Subject:   Subject("Scaling", s.Card.Test),
 		Verdict:   scalingVerdict(s.Card),
 		Behaviour: []Section{s.overTime()},
 		Explanation: []Section{
@@ -37,6 +36,11 @@ func (s Scaling) Page() Page {
 		},
 		Warnings: s.Card.Warnings, Provenance: Provenance(s.File),
 	}
+}
+
+// Subject says on which rows a kind of job was scored.
+func Subject(kind string, test scorecard.Test) string {
+	return fmt.Sprintf("%s · %s of %v held out, %s to %s UTC", kind, count(test.Rows, "row"), test.Step, minute(test.From), minute(test.To))
 }
 
 // rows returns the scored rows.

@@ -12,6 +12,7 @@ import (
 
 // Frontier is the content of sweep.json: what each price of a violation buys.
 type Frontier struct {
+	Header
 	Name      string        `json:"name"`
 	Test      Test          `json:"test"`
 	Objective job.Objective `json:"objective,omitzero"`
@@ -20,6 +21,8 @@ type Frontier struct {
 	// that met the objective on the earlier rows. The test rows have no say.
 	Recommended string   `json:"recommended,omitempty"`
 	Warnings    []string `json:"warnings"`
+	// GivesPrices is whether the job has the section prices, and so cannot take reward.
+	GivesPrices bool `json:"-"`
 }
 
 // Point is one price, with the policy and the rules that were made for it.
@@ -55,7 +58,7 @@ func (f *Frontier) Violation() (name string, limit float64, of func(Score) float
 func (f *Frontier) String() string {
 	var text strings.Builder
 	name, _, violation := f.Violation()
-	fmt.Fprintf(&text, "%s: node-hours and share %s, %v\n\n", f.Name, name, f.Test)
+	fmt.Fprintf(&text, "%s: node-hours and share %s, simulated on %v\n\n", f.Name, name, f.Test)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "\t%s\t\t%s\t\t%s\t\t\n", Learned, HPATuned, Predictive)
 	fmt.Fprintln(table, "price\t"+strings.Repeat("hours\tshare\t", 3))
@@ -69,14 +72,23 @@ func (f *Frontier) String() string {
 	_ = table.Flush() // a builder cannot fail
 	fmt.Fprintf(&text, "\n%s\n", f.Advice())
 	if f.Recommended != "" {
-		prices := f.Featured().Reward
-		fmt.Fprintf(&text, "To keep its prices: --set reward.throughput=%g", prices.Throughput)
-		if prices.SlowRow > 0 {
-			fmt.Fprintf(&text, " --set reward.slow_row=%g", prices.SlowRow)
-		}
-		text.WriteString("\n")
+		fmt.Fprintf(&text, "To keep its prices: %s\n", f.overrides(f.Featured().Reward))
 	}
 	return text.String()
+}
+
+// overrides gives the job a point's prices, in the job's own terms.
+func (f *Frontier) overrides(reward job.Reward) string {
+	unservedKey, unserved, slowKey, slow := "reward.throughput", reward.Throughput, "reward.slow_row", reward.SlowRow
+	if f.GivesPrices {
+		prices := reward.AsPrices(f.Test.Step)
+		unservedKey, unserved, slowKey, slow = "prices.million_unserved", prices.MillionUnserved, "prices.slow_hour", prices.SlowHour
+	}
+	text := fmt.Sprintf("--set %s=%.10g", unservedKey, unserved)
+	if slow > 0 {
+		text += fmt.Sprintf(" --set %s=%.10g", slowKey, slow)
+	}
+	return text
 }
 
 // Advice says in a sentence which policy to take, or why there is none.

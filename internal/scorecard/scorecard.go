@@ -30,8 +30,21 @@ const (
 	Knative     = "knative"
 )
 
+// Header opens a file of results. Keys may be added within a version.
+type Header struct {
+	Format        string `json:"format"`
+	FormatVersion int    `json:"format_version"`
+}
+
+// The headers of every kind of job's scorecard.json, and of sweep.json.
+var (
+	CardHeader  = Header{"tideline-scorecard", 1}
+	SweepHeader = Header{"tideline-sweep", 1}
+)
+
 // Scorecard is the content of scorecard.json.
 type Scorecard struct {
+	Header
 	Name         string           `json:"name"`
 	Task         string           `json:"task"`
 	Signal       string           `json:"signal"`
@@ -53,7 +66,7 @@ type Test struct {
 
 func (t Test) String() string {
 	const minute = "2006-01-02 15:04"
-	return fmt.Sprintf("simulated on %d held-out rows of %v, %s to %s UTC", t.Rows, t.Step, t.From.Format(minute), t.To.Format(minute))
+	return fmt.Sprintf("%d held-out rows of %v, %s to %s UTC", t.Rows, t.Step, t.From.Format(minute), t.To.Format(minute))
 }
 
 // Policy describes the file that the row "learned" ran.
@@ -134,7 +147,7 @@ func (s *Scorecard) BestRival() string { return s.Rivals()[0] }
 // String is the scorecard for a terminal: the table, cheapest first, and then the verdict.
 func (s *Scorecard) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %v\n\n", s.Name, s.Test)
+	fmt.Fprintf(&text, "%s: simulated on %v\n\n", s.Name, s.Test)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	header := "policy      \tcost\treward\tnode-hours\tunserved\tlatency\tresizes\t"
 	if s.Objective != (job.Objective{}) {
@@ -173,7 +186,11 @@ func (s *Scorecard) verdict() string {
 		text = fmt.Sprintf("The policy costs %s, the best rival.\n", against(HPA))
 	}
 	if s.Policy.Kind == "rule" {
-		text += fmt.Sprintf("It is a tuned rule (%s): the network showed no gain over that on the validation rows.\n", s.Policies[Learned].Settings)
+		text += fmt.Sprintf("It is a tuned rule (%s)", s.Policies[Learned].Settings)
+		if v := s.Policy.Validation; v != nil && v.NetworkCost >= v.RuleCost {
+			text += ": the network showed no gain over that on the validation rows"
+		}
+		text += ".\n"
 	}
 	if meets := s.Policies[Learned].MeetsObjective; meets != nil && !*meets {
 		text += "It misses the job's objective; tideline sweep looks for a price that meets it.\n"

@@ -22,10 +22,10 @@ type Score struct {
 	RefusedEarlier int `json:"refused_vms_earlier"`
 	Growths        int `json:"growths"`
 	// GrowthWithoutMigration is the share of growths that were served with no VM moved. It is nil if none were asked for.
-	GrowthWithoutMigration *float64 `json:"growth_without_migration"`
+	GrowthWithoutMigration *float64 `json:"growth_without_migration_share"`
 	Migrations             int      `json:"migrations"`
-	MeanRequestMS          float64  `json:"request_ms_mean"`
-	P99RequestMS           float64  `json:"request_ms_p99"`
+	MeanRequestMS          float64  `json:"mean_request_ms"`
+	P99RequestMS           float64  `json:"p99_request_ms"`
 	// ReplaySeconds is the time taken by the whole trace, departures and rebalancing included.
 	ReplaySeconds float64 `json:"replay_seconds"`
 	// LearnedLead is how much more elastic the policy was than this row, on the same budget.

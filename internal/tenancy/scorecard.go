@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/internal/bootstrap"
+	"github.com/tideline/tideline/internal/scorecard"
 )
 
 // The rows of a scorecard that its verdict speaks of.
@@ -22,6 +23,7 @@ const (
 
 // Scorecard is the content of scorecard.json for a placement job.
 type Scorecard struct {
+	scorecard.Header
 	Name string `json:"name"`
 	Task string `json:"task"`
 	Test struct {
@@ -30,14 +32,19 @@ type Scorecard struct {
 		Machines int       `json:"machines"`
 	} `json:"test"`
 	Policy struct {
-		Checksum string `json:"checksum"`
-		// Validation has each trained member's score on earlier rows. The highest was exported.
-		Validation []float64 `json:"validation,omitempty"`
+		Checksum   string      `json:"checksum"`
+		Validation *Validation `json:"validation,omitempty"`
 	} `json:"policy"`
 	// Bound is the mean weighted free share of all cores. Only refusing VMs can pass it.
-	Bound    float64          `json:"bound"`
+	Bound    float64          `json:"elasticity_bound"`
 	Policies map[string]Score `json:"policies"`
 	Warnings []string         `json:"warnings"`
+}
+
+// Validation has each trained member's score on the earlier rows from a time on. The highest was exported.
+type Validation struct {
+	From   time.Time `json:"from"`
+	Scores []float64 `json:"scores"`
 }
 
 // Compare sets each rival's LearnedLead. Only against greedy is the policy taken with its migrations, since the others have none.

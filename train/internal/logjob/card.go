@@ -25,6 +25,7 @@ const (
 
 // card is the content of scorecard.json.
 type card struct {
+	scorecard.Header
 	Name        string           `json:"name"`
 	Task        string           `json:"task"`
 	Method      string           `json:"method"`
@@ -46,21 +47,17 @@ type score struct {
 	Interval *bootstrap.Interval `json:"reward_interval,omitempty"` // of an estimate
 }
 
-func (c *card) subject() string {
-	return "estimated" + strings.TrimPrefix(c.Test.String(), "simulated")
-}
-
 func (c *card) table() report.Table {
 	table := report.Table{Columns: []string{"policy", "cost", "reward", "90% interval"}}
 	for _, name := range []string{scorecard.Learned, loggedEstimate, loggedOwn} {
 		s, cost, interval := c.Policies[name], "-", "measured"
 		if s.Cost != nil {
-			cost = amount(*s.Cost)
+			cost = report.Number(*s.Cost)
 		}
 		if s.Interval != nil {
 			interval = between(*s.Interval)
 		}
-		table.Rows = append(table.Rows, report.Row{Name: name, Cells: []string{cost, amount(s.Reward), interval}, Marked: name == scorecard.Learned})
+		table.Rows = append(table.Rows, report.Row{Name: name, Cells: []string{cost, report.Number(s.Reward), interval}, Marked: name == scorecard.Learned})
 	}
 	return table
 }
@@ -78,14 +75,14 @@ func (c *card) headline() string {
 // String is the scorecard for a terminal.
 func (c *card) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s\n\n", c.Name, c.subject())
+	fmt.Fprintf(&text, "%s: estimated on %v\n\n", c.Name, c.Test)
 	table, aligned := c.table(), tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(aligned, "%-15s\t%s\t\n", table.Columns[0], strings.Join(table.Columns[1:], "\t"))
 	for _, row := range table.Rows {
 		fmt.Fprintf(aligned, "%-15s\t%s\t\n", row.Name, strings.Join(row.Cells, "\t"))
 	}
 	_ = aligned.Flush() // a builder cannot fail
-	fmt.Fprintf(&text, "\nThe estimated gain in reward is %s (%s). Trust in it is %s:\n", amount(c.Gain.Value), between(c.Gain), c.Trust.Level)
+	fmt.Fprintf(&text, "\nThe estimated gain in reward is %s (%s). Trust in it is %s:\n", report.Number(c.Gain.Value), between(c.Gain), c.Trust.Level)
 	for _, check := range c.Trust.Checks {
 		fmt.Fprintf(&text, "  %-6s  %s\n", outcome(check.Passed), check.Detail)
 	}
@@ -97,9 +94,9 @@ const caveat = "No check can see a cause of resizes that is missing from logs.st
 
 func outcome(passed bool) string { return map[bool]string{true: "passed", false: "FAILED"}[passed] }
 
-func between(i bootstrap.Interval) string { return amount(i.Low) + " to " + amount(i.High) }
-
-func amount(value float64) string { return report.Number(value) }
+func between(i bootstrap.Interval) string {
+	return report.Number(i.Low) + " to " + report.Number(i.High)
+}
 
 func describeChange(change int) string {
 	if change == 0 {

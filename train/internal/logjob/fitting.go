@@ -51,7 +51,7 @@ func (p *problem) fit(ctx context.Context, f fitting) (networks []*policy.Networ
 		}
 		return err
 	})
-	if errors.Is(err, dqn.ErrDiverged) && p.Out != "" {
+	if errors.Is(err, dqn.ErrDiverged) {
 		// It would do so again, so it leaves nothing to resume.
 		err = errors.Join(err, checkpoint.Clear(p.Out))
 	}

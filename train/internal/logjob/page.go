@@ -21,10 +21,11 @@ func (p *problem) page(c *card, file *policy.File, w *walk) report.Page {
 		choices.Rows = append(choices.Rows, report.Row{Name: describeChange(a.Change), Cells: []string{fmt.Sprint(a.Policy), fmt.Sprint(a.Logged), fmt.Sprint(a.Both)}})
 	}
 	return report.Page{
-		Name: c.Name, Subject: c.subject(), Warnings: c.Warnings, Provenance: report.Provenance(file),
+		Name: c.Name, Subject: report.Subject("Scaling from logs", c.Test), Warnings: c.Warnings,
+		Provenance: slices.Insert(report.Provenance(file), 0, report.Fact{Name: "Log", Value: p.job.Logs.Path}),
 		Verdict: report.Verdict{Tone: tone, Headline: c.headline(), Blocks: []report.Block{
 			report.Figures{
-				{Label: "Estimated gain in reward", Value: amount(c.Gain.Value), Detail: between(c.Gain), Tone: tone},
+				{Label: "Estimated gain in reward", Value: report.Number(c.Gain.Value), Detail: between(c.Gain), Tone: tone},
 				{Label: "Trust in the estimate", Value: c.Trust.Level},
 				{Label: "States that the log covers", Value: report.Percent(c.Trust.CoveredShare)},
 				{Label: "Choices as in the log", Value: report.Percent(c.Trust.Agreement)},

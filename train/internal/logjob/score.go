@@ -39,12 +39,15 @@ func (p *problem) score(ctx context.Context, file *policy.File, loaded *scaling.
 	}
 	// As in a simulated test, the first row is seen but not scored.
 	scored := p.test[1:]
-	var reward, offered float64
+	var reward, offered, fallbacks float64
 	decisions := make([]decision, len(scored))
 	for i := range scored {
 		r, answer := &scored[i], w.decisions[i+1]
 		reward, offered = reward+p.reward(r), offered+p.offered(r)
 		decisions[i] = decision{r.time, nil, int64(r.size.Serving), int64(r.size.Billed), r.throughput, string(answer.Reason), int64(answer.Nodes), int64(r.size.Nodes + r.ordered)}
+		if answer.Reason == scaling.ReasonFallback {
+			fallbacks++
+		}
 		if p.hasLoad {
 			decisions[i].Load = &r.load
 		}
@@ -62,9 +65,9 @@ func (p *problem) score(ctx context.Context, file *policy.File, loaded *scaling.
 	}
 	learned, logged := total(estimated.learned, offered), total(estimated.logged, offered)
 	c := &card{
-		Name: p.job.Name, Task: scaling.Task, Method: "fitted-q-evaluation", HorizonRows: p.horizon(),
+		Header: scorecard.CardHeader, Name: p.job.Name, Task: scaling.Task, Method: "fitted-q-evaluation", HorizonRows: p.horizon(),
 		Test:     scorecard.Test{From: p.test[0].time, To: scored[len(scored)-1].time, Step: p.job.Logs.Step, Rows: len(scored)},
-		Policy:   scorecard.Policy{Kind: "network", Checksum: file.Checksum, FallbackShare: w.share(func(s *state) bool { return s.decision.Reason == scaling.ReasonFallback })},
+		Policy:   scorecard.Policy{Kind: "network", Checksum: file.Checksum, FallbackShare: fallbacks / float64(len(scored))},
 		Policies: map[string]score{scorecard.Learned: earning(learned.Value, &learned), loggedEstimate: earning(logged.Value, &logged), loggedOwn: earning(reward, nil)},
 		Gain:     total(estimated.gain, 0), Warnings: p.Log.Warnings(),
 	}

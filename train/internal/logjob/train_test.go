@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/scaling"
+	"github.com/tideline/tideline/train/internal/dqn"
 	"github.com/tideline/tideline/train/internal/task"
 )
 
@@ -75,6 +77,16 @@ func TestAResumedRunGivesTheSameBytes(t *testing.T) {
 	run.Log = progress.New(&said)
 	if got := testkit.Must(frozen(t.Context(), run)); !bytes.Equal(got, want) || strings.Contains(said.String(), "training: 16%") {
 		t.Errorf("the policy differs, or was learned afresh:\n%s", &said)
+	}
+}
+
+func TestADivergedRunLeavesNoCheckpoint(t *testing.T) {
+	run := runOn(t, cautiousLog(), "agent.learning_rate=1e6")
+	run.Out, run.Resume = t.TempDir(), true
+	p := testkit.Must(load(run))
+	testkit.Check(p.saved.Save("another", new(1), nil))
+	if _, _, _, err := p.learnFile(t.Context()); !errors.Is(err, dqn.ErrDiverged) || len(testkit.Must(os.ReadDir(run.Out))) > 0 {
+		t.Errorf("got %v, and left %v", err, testkit.Must(os.ReadDir(run.Out)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tideline/tideline/internal/gate"
+	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/runtime/scaling"
 )
@@ -30,7 +31,7 @@ type trust struct {
 	Decisions int    `json:"decisions"`
 	// Of those decisions, the shares at which the earlier rows cover the state, and at which the policy chooses as the log did.
 	CoveredShare float64        `json:"covered_share"`
-	Agreement    float64        `json:"agreement"`
+	Agreement    float64        `json:"agreement_share"`
 	Actions      []actionCounts `json:"actions"`
 	// LoggedError is the estimate of the logged controller's reward, less its real one.
 	LoggedError      float64      `json:"logged_error"`
@@ -97,9 +98,9 @@ func (c *card) judge(t trust) {
 		check("evidence", least.Both >= minMatches, "where the policy makes its least tried choice, %s, the log did so too in %d of %d (needs %d)", describeChange(least.Change), least.Both, least.Policy, minMatches)
 	}
 	reach := c.Policies[loggedEstimate].Interval.High - c.Policies[loggedEstimate].Reward
-	check("calibration", math.Abs(t.LoggedError) <= min(reach, math.Abs(c.Gain.Value)), "the estimate misses the logged controller's real reward by %s (needs less than its own interval, and than the gain)", amount(math.Abs(t.LoggedError)))
+	check("calibration", math.Abs(t.LoggedError) <= min(reach, math.Abs(c.Gain.Value)), "the estimate misses the logged controller's real reward by %s (needs less than its own interval, and than the gain)", report.Number(math.Abs(t.LoggedError)))
 	own := c.Policies[scorecard.Learned].Interval.High - c.Policies[scorecard.Learned].Reward
-	check("stability", own <= maxWidening*reach, "the policy's interval reaches %s each way, and that controller's %s (needs at most %d times as far)", amount(own), amount(reach), maxWidening)
+	check("stability", own <= maxWidening*reach, "the policy's interval reaches %s each way, and that controller's %s (needs at most %d times as far)", report.Number(own), report.Number(reach), maxWidening)
 	check("foresight", t.ReturnsExplained > 0, "the estimate explains %.0f%% of the variance of that controller's returns, in stretches that it did not see (needs some)", 100*max(t.ReturnsExplained, 0))
 
 	t.Level, c.Verdict = "fair", unclear

@@ -12,6 +12,7 @@ import (
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/internal/schedulers"
+	"github.com/tideline/tideline/internal/scorecard"
 	"github.com/tideline/tideline/internal/tenancy"
 	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
@@ -24,11 +25,14 @@ func Evaluate(ctx context.Context, run task.Run, file *policy.File) (*task.Resul
 	if err != nil {
 		return nil, err
 	}
+	if until := task.LearnedUntil(file); until.After(stamp(p.testFrom)) {
+		p.Log.Warn("the policy learned from rows up to %s; if this is the same trace, its score is flattered", until.Format(time.RFC3339))
+	}
 	return p.score(ctx, file, nil)
 }
 
 // score replays the whole trace for the policy in a file, and for each rival.
-func (p *problem) score(ctx context.Context, file *policy.File, validation []float64) (*task.Result, error) {
+func (p *problem) score(ctx context.Context, file *policy.File, validation *tenancy.Validation) (*task.Result, error) {
 	learned, err := placement.FromFile(file)
 	if err != nil {
 		return nil, fault.Input("%w", err)
@@ -91,7 +95,7 @@ func (p *problem) score(ctx context.Context, file *policy.File, validation []flo
 }
 
 func (p *problem) newScorecard() *tenancy.Scorecard {
-	card := &tenancy.Scorecard{Name: p.job.Name, Task: placement.Task, Policies: map[string]tenancy.Score{}}
+	card := &tenancy.Scorecard{Header: scorecard.CardHeader, Name: p.job.Name, Task: placement.Task, Policies: map[string]tenancy.Score{}}
 	card.Test.From, card.Test.To = stamp(p.testFrom), stamp(p.trace.Last())
 	var cores float64
 	for _, node := range p.setting.Nodes {

@@ -37,7 +37,7 @@ func Train(ctx context.Context, run task.Run) (*task.Result, error) {
 type trained struct {
 	data       []byte
 	file       *policy.File
-	validation []float64 // each member's score
+	validation *tenancy.Validation
 	learning   []report.LearningPoint
 }
 
@@ -61,11 +61,12 @@ func (p *problem) train(ctx context.Context) (t trained, err error) {
 	} else if err != nil {
 		return t, err
 	}
-	if t.validation, err = c.validate(ctx, members, validFrom); err != nil {
+	scores, err := c.validate(ctx, members, validFrom)
+	if err != nil {
 		return t, err
 	}
-	t.learning = curve
-	t.data, t.file, err = p.freeze(members[slices.Index(t.validation, slices.Max(t.validation))], earlier)
+	t.validation, t.learning = &tenancy.Validation{From: stamp(validFrom), Scores: scores}, curve
+	t.data, t.file, err = p.freeze(members[slices.Index(scores, slices.Max(scores))], earlier)
 	return t, err
 }
 
@@ -143,7 +144,9 @@ func (p *problem) validationScore(ctx context.Context, member *placement.Policy,
 // freeze returns a policy's file, as bytes and as the runtime reads them back.
 func (p *problem) freeze(chosen *placement.Policy, earlier tenancy.Trace) ([]byte, *policy.File, error) {
 	hashes := map[string]string{"tenants": task.Hash(earlier), "datacenter": task.Hash(p.setting.Nodes)}
-	provenance, err := task.Provenance(p.job.Common, p.job, hashes)
+	settings := *p.job
+	settings.Tenants.TestFrom = stamp(p.testFrom)
+	provenance, err := task.Provenance(settings.Common, settings, hashes)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -59,7 +59,7 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	}
 
 	card := &scorecard.Scorecard{
-		Name: p.job.Name, Task: scaling.Task, Signal: p.job.Demand.Signal, Objective: p.job.Objective, ClusterModel: p.fit,
+		Header: scorecard.CardHeader, Name: p.job.Name, Task: scaling.Task, Signal: p.job.Demand.Signal, Objective: p.job.Objective, ClusterModel: p.fit,
 		Test:   p.describeTest(),
 		Policy: described, Policies: map[string]scorecard.Score{scorecard.Learned: learned}, Warnings: p.Log.Warnings(),
 	}

@@ -41,7 +41,10 @@ func Sweep(ctx context.Context, run task.Run, factors []float64) (*task.Result, 
 	}
 
 	result, files := &task.Result{}, make([]*policy.File, len(choices))
-	frontier := &scorecard.Frontier{Name: p.job.Name, Test: p.describeTest(), Objective: objective, Warnings: p.Log.Warnings()}
+	frontier := &scorecard.Frontier{
+		Header: scorecard.SweepHeader, Name: p.job.Name, Test: p.describeTest(), Objective: objective,
+		Warnings: p.Log.Warnings(), GivesPrices: p.job.Prices.NodeHour > 0,
+	}
 	for i, c := range choices {
 		world, settings := worlds[i], *p.job
 		settings.Reward = world.Prices
