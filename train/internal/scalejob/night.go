@@ -2,7 +2,6 @@ package scalejob
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/tideline/tideline/internal/fault"
@@ -29,23 +28,41 @@ func OpenNight(run task.Run, window task.Window) (task.Night, error) {
 	if err != nil {
 		return nil, err
 	}
-	quiet := run
-	quiet.Log = progress.New(nil)
-	times, loads, err := (&problem{Run: quiet, job: settings}).recordedSteps(window.Until)
+	table, err := readDemand(run.Document, settings)
 	if err != nil {
 		return nil, err
 	}
+	var times []time.Time
+	var loads []float64
+	for _, i := range table.recorded(&settings.Demand) {
+		if !table.times[i].After(window.Until) {
+			times, loads = append(times, table.times[i]), append(loads, table.loads[i])
+		}
+	}
+	if len(times) == 0 {
+		return nil, fault.Input("%s: no row up to %s has %s", table.source.Path, stamp(window.Until.UTC()), table.lacking(&settings.Demand))
+	}
 	step, span := time.Duration(settings.Demand.Step), gate.NewSpan(times[0], times[len(times)-1], window.Gate)
 	n := &night{gate: window.Gate, data: task.Data{Until: span.Until}}
-	// open leaves n without a problem if a span's data is unfit.
-	open := func(run task.Run) (err error) {
-		if n.problem, n.data.Checks = nil, gate.DemandChecks(times, loads, step, span, window.Gate); gate.Objections(n.data.Checks) == "" {
-			run.Document = run.Document.With(map[string]any{"demand.from": span.From, "demand.test_from": span.TestFrom, "demand.until": span.Until.Add(step)})
-			n.problem, err = load(run)
+	// cut leaves n without a problem if a span's data is unfit.
+	cut := func(run task.Run, span gate.Span) error {
+		if n.problem, n.data.Checks = nil, gate.DemandChecks(times, loads, step, span, window.Gate); gate.Objections(n.data.Checks) != "" {
+			return nil
+		}
+		run.Document = run.Document.With(map[string]any{"demand.from": span.From, "demand.test_from": span.TestFrom, "demand.until": span.Until.Add(step)})
+		settings, err := run.Document.Scaling()
+		if err == nil {
+			n.problem, err = newProblem(run, settings, table)
 		}
 		return err
 	}
-	if err := open(quiet); err != nil || n.problem == nil {
+	// Seldom, the policy in service has learned from the rows that would be held out. The window
+	// is then cut twice, since the night's inputs must not depend on what is in service.
+	first, twice := run, window.LearnedUntil.After(span.TestFrom)
+	if twice {
+		first.Log = progress.New(nil)
+	}
+	if err := cut(first, span); err != nil || n.problem == nil {
 		return n, err
 	}
 	if n.data.Inputs, err = task.Inputs(n.job, window.Gate, task.Hash(n.world.Rows), n.hashes["recordings"]); err != nil {
@@ -56,30 +73,10 @@ func OpenNight(run task.Run, window task.Window) (task.Night, error) {
 			span = span.Unseen(window.LearnedUntil)
 		}
 	}
-	return n, open(run)
-}
-
-// recordedSteps returns the steps up to a time that have a load, with no gap bridged.
-func (p *problem) recordedSteps(until time.Time) (times []time.Time, loads []float64, err error) {
-	source, demand := p.demandSource(), &p.job.Demand
-	column, _, err := p.chooseLoad(source)
-	if err != nil {
-		return nil, nil, err
+	if twice {
+		err = cut(run, span)
 	}
-	table, _, err := source.Resample(time.Duration(demand.Step), column)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, at := range table.Times {
-		load := table.Columns[column][i]
-		if !math.IsNaN(load) && !at.After(until) && !at.Before(demand.From) && (demand.Until.IsZero() || at.Before(demand.Until)) {
-			times, loads = append(times, at), append(loads, load)
-		}
-	}
-	if len(times) == 0 {
-		return nil, nil, fault.Input("%s: no row up to %s has a time and a %s%s", source.Path, stamp(until.UTC()), column, p.withinLimits())
-	}
-	return times, loads, nil
+	return n, err
 }
 
 // contender returns the policy in service, or why the job rules it out.

@@ -27,9 +27,10 @@ const (
 // problem is a job with its data read.
 type problem struct {
 	task.Run
-	job   *job.Scaling
-	world simulate.World
-	fit   *cluster.Fit // nil where the capacity is stated
+	job    *job.Scaling
+	source dataset.Source // of the demand
+	world  simulate.World
+	fit    *cluster.Fit // nil where the capacity is stated
 	// Only the earlier rows may shape a policy or a rival.
 	earlier, test simulate.Window
 	// validation is the last quarter of the earlier rows.
@@ -43,8 +44,16 @@ func load(run task.Run) (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
+	table, err := readDemand(run.Document, settings)
+	if err != nil {
+		return nil, err
+	}
+	return newProblem(run, settings, table)
+}
+
+func newProblem(run task.Run, settings *job.Scaling, table *demand) (*problem, error) {
 	d, c := &settings.Demand, &settings.Cluster
-	p := &problem{Run: run, job: settings, hashes: map[string]string{}}
+	p := &problem{Run: run, job: settings, source: table.source, hashes: map[string]string{}}
 	p.world = simulate.World{
 		Scale: 1, Prices: settings.Reward, SlowMS: settings.Objective.LatencyMS,
 		BootSteps: c.Boot.Steps(d.Step), DrainSteps: c.Drain.Steps(d.Step), Serial: c.Resize == "serial", Drag: c.ResizeDrag,
@@ -54,7 +63,10 @@ func load(run task.Run) (*problem, error) {
 			Actions: c.Actions, CooldownSteps: c.Cooldown.Steps(d.Step),
 		},
 	}
-	for _, stage := range []func() error{p.readDemand, p.split, p.modelCluster, p.describeMetrics} {
+	if err := p.makeRows(table); err != nil {
+		return nil, err
+	}
+	for _, stage := range []func() error{p.split, p.modelCluster, p.describeMetrics} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -129,10 +141,10 @@ func (p *problem) readRecordings() (all []cluster.Recording, err error) {
 		source := dataset.Source{Path: p.Document.Resolve(path), Rename: p.job.Cluster.Columns}
 		// Where the demand's own table is the recording, its test rows must not shape the model.
 		var before time.Time
-		if demand := p.demandSource(); parquetfile.Overlap(source.Path, demand.Path) {
+		if parquetfile.Overlap(source.Path, p.source.Path) {
 			before = p.job.Demand.TestFrom.Add(time.Nanosecond - p.world.Spec.Step)
 			if source.Rename == nil {
-				source.Rename = demand.Rename
+				source.Rename = p.source.Rename
 			}
 		}
 		recordings, err := cluster.Read(source, before)
