@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -16,10 +15,11 @@ import (
 	"github.com/tideline/tideline/internal/progress"
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/train/internal/nightly"
+	"github.com/tideline/tideline/train/internal/task"
 )
 
 // ErrHeld is what Nightly's error wraps if nothing failed, but the gate kept some service's policy in place.
-var ErrHeld = nightly.ErrHeld
+var ErrHeld = fault.ErrHeld
 
 // NightlyOptions say where a night publishes. Their Job may be a fleet, and a night always resumes.
 type NightlyOptions struct {
@@ -49,12 +49,12 @@ func Nightly(ctx context.Context, options NightlyOptions) (*Result, error) {
 func (o NightlyOptions) config(ctx context.Context) (c nightly.Config, err error) {
 	c = nightly.Config{
 		Job: o.Job, Set: o.Set, Out: o.Out, Textfile: cmp.Or(o.Textfile, filepath.Join(o.Out, "tideline.prom")),
-		Now: cmp.Or(o.Now, time.Now()), Clock: time.Now, Shard: o.Shard, Shards: cmp.Or(o.Shards, 1),
-		Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: &lockedWriter{out: cmp.Or(o.Log, io.Discard)},
+		Now: cmp.Or(o.Now, time.Now()), Clock: time.Now, Open: openNight, Shard: o.Shard, Shards: cmp.Or(o.Shards, 1),
+		Log: &lockedWriter{out: cmp.Or(o.Log, io.Discard)},
 	}
-	switch {
-	case o.Out == "" || o.Threads < 0:
-		return c, fault.Input("give a folder for the results, and a number of threads that is not negative")
+	switch c.Threads, err = settleThreads(o.Out, o.Threads); {
+	case err != nil:
+		return c, err
 	case c.Shard < 0 || c.Shard >= c.Shards:
 		return c, fault.Input("there is no shard %d among %d; they count from 0", c.Shard, c.Shards)
 	case strings.HasPrefix(strings.ToLower(o.Store), "https://"):
@@ -77,6 +77,19 @@ func (o NightlyOptions) config(ctx context.Context) (c nightly.Config, err error
 	}
 	log.Start("", 0).Close() // says which device
 	return c, nil
+}
+
+func openNight(run task.Run, window task.Window) (task.Night, error) {
+	switch kind, err := kindOf(run.Document); {
+	case err != nil:
+		return nil, err
+	case kind.night == nil:
+		return nil, run.Document.Errorf("a job that learns from logs has no simulator for the gate to test it in; use tideline train, and tideline store publish if its estimate convinces you")
+	case window.InService != nil && window.InService.Task != kind.name:
+		return nil, run.Document.Errorf("the store has a %s policy under this job's name; give the job another", window.InService.Task)
+	default:
+		return kind.night(run, window)
+	}
 }
 
 // lockedWriter lets a fleet's services share one log.

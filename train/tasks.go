@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
+	"github.com/tideline/tideline/runtime/scaling"
 	"github.com/tideline/tideline/train/internal/logjob"
 	"github.com/tideline/tideline/train/internal/placejob"
 	"github.com/tideline/tideline/train/internal/scalejob"
@@ -20,16 +22,17 @@ type jobKind struct {
 	train    func(context.Context, task.Run) (*task.Result, error)
 	evaluate func(context.Context, task.Run, *policy.File) (*task.Result, error)
 	sweep    func(context.Context, task.Run, []float64) (*task.Result, error) // nil where there is nothing to sweep
+	night    func(task.Run, task.Window) (task.Night, error)                  // nil where the gate cannot test it
 }
 
 // tasks has each kind of job, by the value of its key task.
 var tasks = map[string]jobKind{
-	"scaling":   {"scaling", scalejob.Train, scalejob.Evaluate, scalejob.Sweep},
-	"placement": {"placement", placejob.Train, placejob.Evaluate, nil},
+	scaling.Task:   {scaling.Task, scalejob.Train, scalejob.Evaluate, scalejob.Sweep, scalejob.OpenNight},
+	placement.Task: {placement.Task, placejob.Train, placejob.Evaluate, nil, placejob.OpenNight},
 }
 
 // fromLogs is a scaling job that has logs in place of a simulator.
-var fromLogs = jobKind{"scaling", logjob.Train, logjob.Evaluate, nil}
+var fromLogs = jobKind{scaling.Task, logjob.Train, logjob.Evaluate, nil, nil}
 
 // kindOf picks the kind of job that a document describes.
 func kindOf(document *job.Document) (jobKind, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/tideline/tideline/internal/checkpoint"
 	"github.com/tideline/tideline/internal/fault"
@@ -88,8 +89,9 @@ func (o Options) train(ctx context.Context, work func(run task.Run, kind jobKind
 }
 
 func (o Options) run(ctx context.Context, work func(run task.Run, kind jobKind) (*task.Result, error)) (*Result, error) {
-	if o.Out == "" || o.Threads < 0 {
-		return nil, fault.Input("give a folder for the results, and a number of threads that is not negative")
+	threads, err := settleThreads(o.Out, o.Threads)
+	if err != nil {
+		return nil, err
 	}
 	document, err := job.Load(o.Job, o.Set)
 	if err != nil {
@@ -107,7 +109,7 @@ func (o Options) run(ctx context.Context, work func(run task.Run, kind jobKind) 
 	if err := document.Fetch(ctx, tables.Local); err != nil {
 		return nil, err
 	}
-	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Log: progress.New(o.Log)}, kind)
+	result, err := work(task.Run{Document: document, Device: torch.CPU, Threads: threads, Log: progress.New(o.Log)}, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +119,17 @@ func (o Options) run(ctx context.Context, work func(run task.Run, kind jobKind) 
 	return &Result{result.Summary}, nil
 }
 
+// settleThreads checks the two options that every kind of run has, and returns the number of threads to use.
+func settleThreads(out string, threads int) (int, error) {
+	if out == "" || threads < 0 {
+		return 0, fault.Input("give a folder for the results, and a number of threads that is not negative")
+	}
+	return cmp.Or(threads, runtime.GOMAXPROCS(0)), nil
+}
+
 func (o Options) device(log *progress.Log) (torch.Device, error) {
 	const noGPU = "there is no GPU, or this program was not built with CUDA=1"
-	switch name := cmp.Or(o.Device, "auto"); {
+	switch name := cmp.Or(strings.ToLower(o.Device), "auto"); {
 	case name == "cpu":
 		return torch.CPU, nil
 	case name != "auto" && name != "cuda":

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +14,10 @@ import (
 
 func nightlyCommand() *cobra.Command {
 	var night train.NightlyOptions
+	var now writtenTime
 	var command *cobra.Command
 	command, options := jobCommand(func(ctx context.Context, options train.Options) (_ *train.Result, err error) {
-		if night.Options = options; night.Shards > 1 && !command.Flags().Changed("shard") {
+		if night.Options, night.Now = options, now.in(nil); night.Shards > 1 && !command.Flags().Changed("shard") {
 			if night.Shard, err = strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX")); err != nil {
 				return nil, fault.Input("--shards needs --shard, or the JOB_COMPLETION_INDEX that an Indexed Job sets")
 			}
@@ -35,7 +35,7 @@ func nightlyCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&night.SignKey, "sign-key", "", "sign policies with the Ed25519 key in `FILE`")
 	flags.StringVar(&night.Textfile, "textfile", "", "write Prometheus metrics to `FILE` (default: tideline.prom in --out)")
-	flags.TimeVar(&night.Now, "now", time.Time{}, []string{time.RFC3339, time.DateOnly}, "run as if at `TIME`, to replay a past night")
+	timeFlag(command, &now, "now", "run as if at `TIME`, to replay a past night")
 	flags.IntVar(&night.Shards, "shards", 1, "split a fleet among `N` runs")
 	flags.IntVar(&night.Shard, "shard", 0, "be run number `I` of those, from 0 (default: $JOB_COMPLETION_INDEX)")
 	deviceFlag(command, options)

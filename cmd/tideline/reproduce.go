@@ -27,8 +27,8 @@ func reproduceCommand() *cobra.Command {
 	return command
 }
 
-func paperCommand(paper, short string) (*cobra.Command, *train.Reproduction) {
-	options := &train.Reproduction{Paper: paper}
+func paperCommand(paper, short string) (*cobra.Command, *train.ReproduceOptions) {
+	options := &train.ReproduceOptions{Paper: paper}
 	command := &cobra.Command{
 		Use:     paper + " --out DIR",
 		Short:   short,
@@ -46,7 +46,7 @@ func paperCommand(paper, short string) (*cobra.Command, *train.Reproduction) {
 	}
 	requiredString(command, &options.Out, "out", "the `DIR` for results.json and report.html")
 	command.Flags().BoolVar(&options.Quick, "quick", false, "run a form that takes seconds and tests no claim")
-	command.Flags().StringVar(&options.From, "from", "", "train nothing, and draw the table and page from this `FILE` of earlier results")
+	command.Flags().StringVar(&options.Redraw, "redraw", "", "train nothing, and draw the table and page from this `FILE` of earlier results")
 	command.Flags().IntVar(&options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
 	return command, options
 }

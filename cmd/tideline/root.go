@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/tideline/tideline/internal/build"
 )
 
 // rootCommand lists the commands in the order in which a user meets them.
@@ -18,9 +16,6 @@ func rootCommand() *cobra.Command {
 		Example: "  tideline import csv requests.csv --out demand.parquet\n" +
 			"  tideline init demand.parquet --out job.yaml\n" +
 			"  tideline train job.yaml --out out/job",
-		Version:       build.Version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
 	}
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

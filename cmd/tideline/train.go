@@ -65,7 +65,7 @@ func jobCommand(run func(context.Context, train.Options) (*train.Result, error))
 }
 
 func deviceFlag(command *cobra.Command, options *train.Options) {
-	command.Flags().StringVar(&options.Device, "device", "auto", "where to train: auto, cpu or cuda")
+	command.Flags().StringVar(&options.Device, "device", "auto", "the `DEVICE` to train on: auto, cpu or cuda")
 }
 
 func trainingFlags(command *cobra.Command, options *train.Options) {

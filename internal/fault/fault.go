@@ -6,6 +6,9 @@ import (
 	"fmt"
 )
 
+// ErrHeld means that nothing failed, but that the gate left some service with the policy that it had.
+var ErrHeld = errors.New("held back by the gate")
+
 type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }

@@ -17,9 +17,6 @@ import (
 	"github.com/tideline/tideline/internal/textfile"
 )
 
-// ErrHeld means that nothing failed, but that some service keeps the policy that it had.
-var ErrHeld = errors.New("held back by the gate")
-
 var errStopped = errors.New("stopped; the same command goes on from where this one was")
 
 // conclude writes the textfile and a fleet's index.
@@ -70,9 +67,9 @@ func (f *fleet) worst() error {
 	case len(broken) > 0:
 		return fmt.Errorf("%d of %d services failed; for %q: %w", len(broken), len(f.services), broken[0].name, broken[0].err)
 	case len(held) > 0 && f.single:
-		return fmt.Errorf("%w: %s", ErrHeld, gate.Objections(held[0].verdict.Checks))
+		return fmt.Errorf("%w: %s", fault.ErrHeld, gate.Objections(held[0].verdict.Checks))
 	case len(held) > 0:
-		return fmt.Errorf("%d of %d services were %w", len(held), len(f.services), ErrHeld)
+		return fmt.Errorf("%d of %d services were %w", len(held), len(f.services), fault.ErrHeld)
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type Config struct {
 	Key      ed25519.PrivateKey // nil publishes unsigned files
 	Now      time.Time          // the night's date: later rows are left out, and the data's age counts from it
 	Clock    func() time.Time
+	// Open reads a rolling window, as its kind of job does.
+	Open func(task.Run, task.Window) (task.Night, error)
 
 	Shard, Shards int
 	Device        torch.Device
@@ -34,7 +36,7 @@ type Config struct {
 	Log           io.Writer
 }
 
-// Run returns the summary for the terminal. The error is that of the worst outcome among the services; with ErrHeld there is a summary too.
+// Run returns the summary for the terminal. The error is that of the worst outcome among the services; with fault.ErrHeld there is a summary too.
 func Run(ctx context.Context, config Config) (summary string, err error) {
 	var tables store.Tables
 	defer tables.Close()

@@ -16,9 +16,6 @@ import (
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
-	"github.com/tideline/tideline/runtime/scaling"
-	"github.com/tideline/tideline/train/internal/placejob"
-	"github.com/tideline/tideline/train/internal/scalejob"
 	"github.com/tideline/tideline/train/internal/task"
 )
 
@@ -42,9 +39,9 @@ type service struct {
 
 func (s *service) pending() bool { return s.verdict.Outcome == "" }
 
-func (s *service) task() string { return strings.ToLower(s.document.Text("task")) }
-
-func (s *service) isPlacement() bool { return s.task() == placement.Task }
+func (s *service) isPlacement() bool {
+	return strings.EqualFold(s.document.Text("task"), placement.Task)
+}
 
 // prepare reads the service's store and data. It ends the night if that is done already, or if the data is unfit.
 func (s *service) prepare(ctx context.Context) (err error) {
@@ -54,20 +51,25 @@ func (s *service) prepare(ctx context.Context) (err error) {
 	if s.window.Gate, err = s.document.Gate(); err != nil {
 		return err
 	}
-	newest, err := s.open(s.Now, nil)
-	if err != nil {
-		return err
-	}
-	fresh, until := gate.Fresh(newest.Data().Until, s.Now, s.window.Gate), newest.Data().Until
-	if fresh.Passed {
-		if until, err = s.recall(ctx, newest.Data()); err != nil || !s.pending() {
-			return err
-		}
-	}
-	if s.night, err = s.open(until, s.Log); err != nil {
+	if s.night, err = s.open(s.Now, s.Log); err != nil {
 		return err
 	}
 	data := s.night.Data()
+	fresh := gate.Fresh(data.Until, s.Now, s.window.Gate)
+	if fresh.Passed {
+		until, err := s.recall(ctx, data)
+		if err != nil || !s.pending() {
+			s.night = nil
+			return err
+		}
+		// An unfinished night goes on with the rows that it began with.
+		if !until.Equal(data.Until) {
+			if s.night, err = s.open(until, s.Log); err != nil {
+				return err
+			}
+			data = s.night.Data()
+		}
+	}
 	s.verdict = gate.Verdict{DataUntil: data.Until, Inputs: s.inputs(data), Checks: slices.Concat([]gate.Check{fresh}, s.checkOrder(data.Until), data.Checks)}
 	if objections := gate.Objections(s.verdict.Checks); objections != "" {
 		return s.finish(gate.Held, "Nothing was trained: "+objections+".", nil)
@@ -105,17 +107,7 @@ func (s *service) open(until time.Time, log io.Writer) (task.Night, error) {
 	run := task.Run{Document: s.document, Device: s.Device, Threads: s.Threads, Log: progress.New(log), Out: s.Out, Resume: true}
 	window := s.window
 	window.Until = until
-	switch name := s.task(); {
-	case name != scaling.Task && name != placement.Task:
-		return nil, s.document.Errorf("task is %q; it must be placement or scaling", name)
-	case s.document.FromLogs():
-		return nil, s.document.Errorf("a job that learns from logs has no simulator for the gate to test it in; use tideline train, and tideline store publish if its estimate convinces you")
-	case window.InService != nil && window.InService.Task != name:
-		return nil, s.document.Errorf("the store has a %s policy under the name %q; give this job another name", window.InService.Task, s.name)
-	case name == placement.Task:
-		return placejob.OpenNight(run, window)
-	}
-	return scalejob.OpenNight(run, window)
+	return s.Open(run, window)
 }
 
 // checkOrder saves training a policy that the store would refuse.
