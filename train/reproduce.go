@@ -16,7 +16,7 @@ type ReproduceOptions struct {
 	Out     string    // the folder for results.json and report.html
 	Quick   bool      // run a form that takes seconds and tests no claim
 	Long    bool      // for derp, also train for 500,000 steps
-	Seeds   int       // for derp, of each network; 0 means 3, and 2 beyond 5,000 steps
+	Seeds   int       // for derp, of each network; 0 means 3
 	Redraw  string    // the results.json of an earlier run, to show again without training
 	Threads int       // 0 means one for each core; the results do not depend on it
 	Log     io.Writer // takes progress; nil for silence

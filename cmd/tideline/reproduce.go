@@ -21,7 +21,7 @@ func reproduceCommand() *cobra.Command {
 	}
 	derp, options := paperCommand("derp", "DERP's three networks against tabular agents, on its two scenarios")
 	derp.Flags().BoolVar(&options.Long, "long", false, "also train for 500,000 steps, which takes hours")
-	derp.Flags().IntVar(&options.Seeds, "seeds", 0, "train each network with `N` seeds (default: 3, and 2 beyond 5,000 steps)")
+	derp.Flags().IntVar(&options.Seeds, "seeds", 0, "train each network with `N` seeds (default 3)")
 	dues, _ := paperCommand("dues", "DUES's two stages against their rivals, on trees of 6 to 9 levels")
 	command.AddCommand(derp, dues)
 	return command

@@ -1,6 +1,7 @@
 package reproduce
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -37,39 +38,27 @@ func (l *Lab) runDERP(ctx context.Context) (results *derp.Results, err error) {
 
 // derpRuns lists what is to be trained on a scenario.
 func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
-	lengths, rivalSeeds := []int{2000, 5000, 10_000, 20_000}, 20
+	// Three seeds of each network are as many as fit a quarter of an hour on two cores.
+	lengths, rivalSeeds, networkSeeds := []int{2000, 5000, 10_000, 20_000}, 20, cmp.Or(l.Seeds, 3)
 	switch {
 	case l.Quick:
-		lengths, rivalSeeds = []int{380, 400}, 2
+		lengths, rivalSeeds, networkSeeds = []int{380, 400}, 2, cmp.Or(l.Seeds, 1)
 	case l.Long:
 		lengths = append(lengths, 500_000)
 	}
-	add := func(agents []string, lengths []int, seeds func(steps int) int) {
+	add := func(agents []string, lengths []int, seeds int) {
 		for _, agent := range agents {
 			for _, steps := range lengths {
-				for seed := range seeds(steps) {
+				for seed := range seeds {
 					runs = append(runs, &derp.Run{Scenario: scenario, Agent: agent, Steps: steps, Seed: seed + 1})
 				}
 			}
 		}
 	}
-	add(derp.Rivals, lengths, func(int) int { return rivalSeeds })
-	add(derp.Networks, lengths, l.networkSeeds)
-	add([]string{derp.Tideline}, []int{derp.TraceSteps}, l.networkSeeds)
+	add(derp.Rivals, lengths, rivalSeeds)
+	add(derp.Networks, lengths, networkSeeds)
+	add([]string{derp.Tideline}, []int{derp.TraceSteps}, networkSeeds)
 	return runs
-}
-
-// networkSeeds is by default as many as fit a quarter of an hour on two cores.
-func (l *Lab) networkSeeds(steps int) int {
-	switch {
-	case l.Seeds > 0:
-		return l.Seeds
-	case l.Quick:
-		return 1
-	case steps > derp.TraceSteps:
-		return 2
-	}
-	return 3
 }
 
 // derpTrial returns the work that fills in a run.

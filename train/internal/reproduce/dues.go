@@ -73,14 +73,14 @@ func (l *Lab) duesCases() (cases []dues.Case) {
 
 // duesTrial returns the work that fills in a run.
 func duesTrial(method dues.Method, episodes int, run *dues.Run) trial {
-	microseconds := 3000
+	microseconds := 6000
 	switch {
 	case method.Patient:
 		microseconds = 100 << run.Levels
 	case method.Learns && method.Guided:
-		microseconds = 30_000
+		microseconds = 60_000
 	case method.Learns:
-		microseconds = 10_000
+		microseconds = 20_000
 	}
 	return trial{episodes, microseconds, func(_ context.Context, tick func() error) error {
 		e, err := run.Draw().Place(method.FirstStage)
@@ -98,7 +98,7 @@ func duesTrial(method dues.Method, episodes int, run *dues.Run) trial {
 
 // policyTrial trains the ready placement job once, on its own tree and trace, and fills in runs with the file that it exports.
 func (l *Lab) policyTrial(runs []*dues.Run) trial {
-	cloud, microseconds := dataset.Cloud{Seed: 1, Span: 4 * 24 * time.Hour, Cores: 5500}, 180_000_000
+	cloud, microseconds := dataset.Cloud{Seed: 1, Span: 4 * 24 * time.Hour, Cores: 5500}, 150_000_000
 	var set []string
 	if l.Quick {
 		cloud.Span, cloud.Cores, microseconds = 3*time.Hour, 300, 1_000_000

@@ -44,8 +44,11 @@ func TestLongAddsHalfAMillionSteps(t *testing.T) {
 }
 
 func TestSeedsOverrideTheDefault(t *testing.T) {
-	if got := [...]int{new(Lab).networkSeeds(5000), new(Lab).networkSeeds(20_000), (&Lab{Seeds: 5}).networkSeeds(20_000)}; got != [...]int{3, 2, 5} {
-		t.Errorf("seeds %v", got)
+	for seeds, want := range map[int]int{0: 3, 5: 5} {
+		runs := slices.DeleteFunc((&Lab{Seeds: seeds}).derpRuns("simple"), func(run *derp.Run) bool { return run.Agent != derp.Double || run.Steps != 20_000 })
+		if len(runs) != want {
+			t.Errorf("with %d seeds: %d runs, want %d", seeds, len(runs), want)
+		}
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 const (
 	// greedyChance is Table III's ε.
 	greedyChance = 0.98
-	// Patience is Ψ, the moves without a gain that end an episode. The paper asks only that it
-	// not exceed the number of machines, and the time that the experiment takes grows with it.
-	Patience = 16
+	// Patience is Ψ, the moves without a gain that end an episode. The paper asks only that it not exceed
+	// the number of machines. This is the number in its smallest tree, and a larger one would not fit the time.
+	Patience = 32
 	// xi keeps the reward's denominator above zero. The paper leaves it anywhere up to 1.
 	xi = 0.5
 )
