@@ -35,6 +35,7 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 	if err := ingest.CheckStart(options.Start); err != nil {
 		return dataset.Report{}, err
 	}
+	forPacking := options.MachineID != "" || cmp.Or(options.MachineCores, options.MachineMemoryGB, options.MachineBandwidth) != 0
 	options.MachineCores, options.MachineMemoryGB, options.MachineBandwidth =
 		cmp.Or(options.MachineCores, 64), cmp.Or(options.MachineMemoryGB, 256), cmp.Or(options.MachineBandwidth, 25)
 	if !(min(options.MachineCores, options.MachineMemoryGB, options.MachineBandwidth) > 0) {
@@ -45,9 +46,13 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 	table := vmtable{importer: i}
 	for _, path := range paths {
 		err := ingest.Read(ctx, path, func(content *bufio.Reader) error {
-			switch {
-			case !ingest.StartsWith(content, "SQLite format 3\x00"):
+			switch isPacking := ingest.StartsWith(content, "SQLite format 3\x00"); {
+			case !isPacking && forPacking:
+				return errors.New("the --machine flags are for a packing trace, and this is none")
+			case !isPacking:
 				return table.read(path, content)
+			case options.BySubscription:
+				return errors.New("a packing trace has no subscriptions; leave out --tenant")
 			case len(paths) > 1:
 				return errors.New("import a packing trace on its own, since its ids mean nothing in another file")
 			}

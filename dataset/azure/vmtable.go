@@ -104,7 +104,7 @@ func (t *vmtable) row(vm pendingVM, fields []string) error {
 		t.open++
 	}
 	vm.Cores = cmp.Or(openBuckets[fields[coresField]], parse(fields[coresField]))
-	vm.MemoryGB = cmp.Or(openBuckets[fields[memoryField]], parse(fields[memoryField]))
+	vm.MemoryGB = cmp.Or(openBuckets[fields[memoryField]], parse(strings.Replace(fields[memoryField], ",", ".", 1)))
 	deleted := parse(fields[deletedField])
 	var startErr, endErr, memoryErr error
 	vm.Start, startErr = t.after(parse(fields[createdField]))
