@@ -59,6 +59,8 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 	}
 	if table.Columns[dataset.Load] == nil {
 		i.Note("there is no load column, since the logs show no -target; give --target if the clients had one")
+	} else if at := slices.IndexFunc(i.runs, func(r *run) bool { return r.target == 0 }); at >= 0 {
+		i.Warn("%s shows no -target, so its rows have no load, and training leaves them out; give --target if it had one, or import it apart", i.runs[at].name)
 	}
 	return i.WriteMetrics(out, table)
 }
@@ -104,7 +106,7 @@ type log struct {
 func (i *importer) readLog(index int, path string, alone bool, content io.Reader) error {
 	l := &log{importer: i, index: index, path: path, alone: alone}
 	l.status.log, l.goYCSB.log, l.stress.log = l, l, l
-	others, before := 0, len(i.runs)
+	before := len(i.runs)
 	err := ingest.Lines(content, func(number int, line string) error {
 		l.line = number
 		for _, read := range [...]func(string) (bool, error){l.status.read, l.goYCSB.read, l.stress.read} {
@@ -112,7 +114,7 @@ func (i *importer) readLog(index int, path string, alone bool, content io.Reader
 				return err
 			}
 		}
-		others++
+		l.Drop(ingest.Reason{What: "line", Why: "not a status line"}, l.where)
 		return nil
 	})
 	if err = cmp.Or(err, l.goYCSB.endReport(), l.endRun()); err != nil {
@@ -123,9 +125,6 @@ func (i *importer) readLog(index int, path string, alone bool, content io.Reader
 	}
 	if len(i.runs) == before {
 		return errors.New("its status lines show no operations: the run failed, or ended before its first report")
-	}
-	if others > 0 {
-		i.Note("passed over %s of %s: not status lines", ingest.Count(others, "line"), path)
 	}
 	return nil
 }

@@ -99,6 +99,7 @@ func TestSweeps(t *testing.T) {
 	undated := " 10 sec: 1000 operations; 100 current ops/sec;\n"
 	imported(t, Options{Nodes: []int{4, 6, 4}, Start: ten}, undated, undated, undated).Holds("time nodes throughput | 10:00:10 4 200 | 10:02:10 6 100").Says("warning: logs without dates")
 	imported(t, Options{Consecutive: true, Start: ten, Target: 90}, undated, undated).Holds("time load | 10:00:10 90 | 10:02:10 90").Says()
+	imported(t, Options{}, undated, client("10:00:00")).Holds("load | - | 100 | 100").Says("warning: the run at a line 1 shows no -target", "dropped 1 line: not a status line")
 }
 
 const goYCSB = `***************** properties *****************
