@@ -51,6 +51,7 @@ func TestIntegrationFetch(t *testing.T) {
 	fetch(map[string]string{"load": "sum(rate(requests_total[$__interval]))", "nodes": "count(requests_total)", "nan": "0/0"}).
 		Holds("time load nodes nan | 10:00:00 3 2 - | 10:10:00 3 2 -").Says("warning: nan is empty", "dropped 1 step: no query gave a number")
 	fetch(map[string]string{"load": "requests_total"}).Refused(`requests_total{pod="1"}, requests_total{pod="2"}`)
+	fetch(map[string]string{"load": "sum(rate(requests_total[10s]))"}).Refused("holds two scrapes")
 	fetch(map[string]string{"load": "sum("}).Refused("refused the query")
 	// More points than one request may have.
 	server.From, server.Step = ten.Add(-4*time.Hour), time.Second

@@ -114,19 +114,21 @@ func checkNames(names []string) error {
 	return ingest.CheckNames(names)
 }
 
+const whyEmpty = "check the query's names, labels and range of time, and that the window of a rate(…) holds two scrapes"
+
 func write(out io.Writer, table *dataset.Metrics, account *ingest.Account) (dataset.Report, error) {
 	points := 0
 	for _, name := range slices.Sorted(maps.Keys(table.Columns)) {
 		values := ingest.Values(table.Columns[name])
 		if points += values; values == 0 {
-			account.Warn("%s is empty: its query matched nothing, or gave only NaN", name)
+			account.Warn("%s is empty or NaN; %s", name, whyEmpty)
 		}
 		if name != dataset.Nodes && promquery.OnlyRises(table.Columns[name]) {
 			account.Warn("%s only ever rises, as a counter does; if it is one, query its rate(…)", name)
 		}
 	}
 	if points == 0 {
-		return dataset.Report{}, fault.Input("every result is empty or NaN; check the queries' names and labels, and their range of time")
+		return dataset.Report{}, fault.Input("every result is empty or NaN; %s", whyEmpty)
 	}
 	return account.WriteMetrics(out, table)
 }
