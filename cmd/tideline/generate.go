@@ -85,7 +85,12 @@ func generates(name, short string, seed *int64, write func(out string) error) *c
 		Short:   short,
 		Example: "  tideline generate " + name + " --seed 7 --out " + name + ".parquet",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return write(out) },
+		RunE: func(*cobra.Command, []string) error {
+			if err := checkOut(out, nil); err != nil {
+				return err
+			}
+			return write(out)
+		},
 	}
 	requiredString(command, &out, "out", "the Parquet `FILE` to write")
 	command.Flags().Int64Var(seed, "seed", 1, "the same `N` gives the same trace")

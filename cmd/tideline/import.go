@@ -42,8 +42,8 @@ func writesTable(command *cobra.Command, write func(ctx context.Context, out io.
 		command.Args = cobra.MinimumNArgs(1)
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if existing, err := os.Stat(path); err == nil && (existing.IsDir() || slices.ContainsFunc(args, func(arg string) bool { return namesFile(arg, existing) })) {
-			return fault.Input("--out %s is a folder or one of the inputs; give another file", path)
+		if err := checkOut(path, args); err != nil {
+			return err
 		}
 		var report dataset.Report
 		var failure error
@@ -64,6 +64,18 @@ func writesTable(command *cobra.Command, write func(ctx context.Context, out io.
 		return err
 	}
 	return command
+}
+
+// checkOut refuses an --out that is no place for a new file.
+func checkOut(path string, inputs []string) error {
+	existing, err := os.Stat(path)
+	switch {
+	case path == "" || path == "-" || err == nil && existing.IsDir():
+		return fault.Input("--out must name a file, not a folder or standard output")
+	case err == nil && slices.ContainsFunc(inputs, func(input string) bool { return namesFile(input, existing) }):
+		return fault.Input("--out %s is one of the inputs; give another file", path)
+	}
+	return nil
 }
 
 // namesFile reports whether an argument, as FILE or as COLUMN=FILE, is a file.

@@ -30,11 +30,11 @@ func importCSVCommand() *cobra.Command {
 	pairsFlag(command, &options.Columns, "column", "name a column, as `OURS=THEIRS`, by its header or number")
 	stepFlag(command, &options.Step, "a series' own rows, and 1m for requests")
 	zoneFlag(command, &options.Timezone)
-	wordFlag(command, &options.DateOrder, "date-order", "the `ORDER` dmy, mdy or ymd, if the dates do not show it")
-	wordFlag(command, &options.Decimal, "decimal", "the `MARK` point or comma, if the numbers do not show it")
+	wordFlag(command, &options.DateOrder, "date-order", "the dates' `ORDER`, if they do not show it: dmy, mdy or ymd")
+	wordFlag(command, &options.Decimal, "decimal", "the decimal `MARK`, if the numbers do not show it: point or comma")
 	command.Flags().StringVar(&options.Separator, "separator", "", "one `CHARACTER`, tab or space (default: told from the file)")
 	wordFlag(command, &options.TimeUnit, "time-unit", "the `UNIT` of times that count from --start: ns, us, ms, s, m, h or d; or excel")
-	timeFlag(command, &start, "start", "the `TIME` from which such times count (default the Unix epoch)")
+	timeFlag(command, &start, "start", "the `TIME` from which times that are plain numbers count (default the Unix epoch)")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		options.Start = start.in(options.Timezone)
 		return csv.Import(ctx, out, paths, options)
@@ -122,9 +122,9 @@ func importAzureCommand() *cobra.Command {
 	timeFlag(command, &start, "start", "the `TIME` at which the trace begins (default 2017-01-01)")
 	wordFlag(command, &tenant, "tenant", "vmtable: the `KIND` of tenant: deployment or subscription (default deployment)")
 	flags.StringVar(&options.MachineID, "machine", "", "packing trace: keep only what the machine with this `ID` can host")
-	flags.Float64Var(&options.MachineCores, "machine-cores", 0, "packing trace: a whole machine has `N` cores (default 64)")
-	flags.Float64Var(&options.MachineMemoryGB, "machine-memory-gb", 0, "packing trace: its memory in `GB` (default 256)")
-	flags.Float64Var(&options.MachineBandwidth, "machine-bandwidth", 0, "packing trace: its bandwidth in `GBPS` (default 25)")
+	flags.Float64Var(&options.MachineCores, "machine-cores", 0, "packing trace: a whole machine's `CORES` (default 64)")
+	flags.Float64Var(&options.MachineMemoryGB, "machine-memory-gb", 0, "packing trace: a whole machine's memory in `GB` (default 256)")
+	flags.Float64Var(&options.MachineBandwidth, "machine-bandwidth", 0, "packing trace: a whole machine's bandwidth in `Gbps` (default 25)")
 	return writesTable(command, func(ctx context.Context, out io.Writer, paths []string) (dataset.Report, error) {
 		if options.Start, options.BySubscription = start.in(nil), tenant == "subscription"; !options.BySubscription && tenant != "deployment" {
 			return dataset.Report{}, fault.Input("--tenant must be deployment or subscription")

@@ -22,15 +22,15 @@ func importPrometheusCommand() *cobra.Command {
 		Use:   "prometheus {--url URL --query COLUMN=PROMQL… --from TIME | [COLUMN=]FILE…} --out FILE.parquet",
 		Short: "Import from a Prometheus server, or from saved range replies",
 		Example: `  tideline import prometheus --url http://localhost:9090 --from 28d --step 5m \
-    --query 'load=sum(rate(http_requests_total[$__interval]))' --query 'nodes=count(up{job="orders"})' --out orders.parquet
+    --query 'load=sum(rate(http_requests_total[$__interval]))' --query 'nodes=sum(up{job="orders"})' --out orders.parquet
   tideline import prometheus load=rate.json nodes=replicas.json --out orders.parquet`,
 		Args: cobra.ArbitraryArgs,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.URL, "url", "", "the server's `URL`, without /api/v1")
 	pairsFlag(command, &options.Queries, "query", "a column's query, as `COLUMN=PROMQL`, where $__interval is the step")
-	flags.Func("from", "a `TIME` such as 2026-03-01T00:00:00Z, or an age such as 28d", timeOrAge(&options.From, now))
-	flags.Func("to", "a `TIME` or an age (default now)", timeOrAge(&options.To, now))
+	flags.Func("from", "the start: a `TIME` such as 2026-03-01T00:00:00Z, or an age such as 28d", timeOrAge(&options.From, now))
+	flags.Func("to", "the end: a `TIME` or an age (default now)", timeOrAge(&options.To, now))
 	durationFlag(command, &options.Step, "step", "the `DURATION` between rows (default 1m from a server, and a file's own points)")
 	flags.StringVar(&options.TokenFile, "token-file", "", "a `FILE` that holds a bearer token")
 	flags.StringVar(&options.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust")

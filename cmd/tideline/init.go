@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,8 +33,11 @@ func initCommand() *cobra.Command {
 				return fault.Input("--step must be from 1s to 24h")
 			}
 			if out != "" {
-				if err := checkReplacing(out, force, append([]string{options.Trace}, options.Recordings...)); err != nil {
+				if err := checkOut(out, append([]string{options.Trace}, options.Recordings...)); err != nil {
 					return err
+				}
+				if _, err := os.Lstat(out); err == nil && !force {
+					return fault.Input("%s exists; give another --out, or --force to replace it", out)
 				}
 				options.Folder = filepath.Dir(out)
 			}
@@ -62,15 +64,4 @@ func initCommand() *cobra.Command {
 	durationFlag(command, &options.Step, "step", "the `DURATION` between decisions (default: the table's own step)")
 	flags.BoolVar(&options.FromLogs, "logs", false, "learn from the logged resizes alone, without a simulator")
 	return command
-}
-
-// checkReplacing refuses to write over a file unasked, and over an input in any case.
-func checkReplacing(out string, force bool, inputs []string) error {
-	if _, err := os.Lstat(out); err == nil && !force {
-		return fault.Input("%s exists; give another --out, or --force to replace it", out)
-	}
-	if existing, err := os.Stat(out); err == nil && slices.ContainsFunc(inputs, func(path string) bool { return namesFile(path, existing) }) {
-		return fault.Input("--out %s is a table that the job reads", out)
-	}
-	return nil
 }
