@@ -136,6 +136,17 @@ func TestAnInputThatIsIgnoredDoesNotMatter(t *testing.T) {
 	}
 }
 
+func TestInputsMatterUnderAServedSignalToo(t *testing.T) {
+	s := scoredWave(1000)
+	s.World.Spec.Served, s.Test.From, s.Choices = true, 500, new(Choices)
+	var latest *scaling.Scaler
+	start := func() simulate.Controller { latest = s.Policy.NewScaler(); return latest }
+	s.World.Follow(s.Test, simulate.Contender{Start: start}, func(*simulate.Step) { s.Choices.Add(latest.State) })
+	if bars := s.inputs()[0].(Bars); bars[0].Share < 0.05 {
+		t.Errorf("got %+v", bars)
+	}
+}
+
 func TestALongTraceStaysLightAndKeepsItsSpike(t *testing.T) {
 	html := render(t, scoredWave(100_000).Page().File())
 	if len(html) > 600_000 || !strings.Contains(html, ",1234.5,") {

@@ -17,7 +17,7 @@ type Controller interface {
 
 // Contender is a way to run the cluster.
 type Contender struct {
-	// Start returns a controller without history.
+	// Start returns a controller without history. A run's watcher sees the decisions of the latest.
 	Start func() Controller
 	// Overlaps lets it go straight to any size, and order the next resize before the last is done.
 	Overlaps bool
@@ -49,10 +49,7 @@ type Totals struct {
 func (w *World) Run(window Window, contender Contender, watch func(*Step)) (totals Totals) {
 	step := new(Step)
 	for _, segment := range w.Segments(window) {
-		controller := contender.Start()
-		if !contender.Cold {
-			w.warmUp(controller, segment.From, contender)
-		}
+		controller := w.start(contender, segment.From)
 		var nodes fleet = &oneAtATime{world: w, nodes: w.Spec.InitialNodes}
 		if contender.Overlaps {
 			nodes = &overlapping{world: w, ready: w.Spec.InitialNodes}
@@ -91,21 +88,27 @@ func (t *Totals) add(step *Step) {
 	}
 }
 
-// warmUp shows a controller the signal of the rows before a start, back to the last long gap.
-// Under a served signal that is the throughput which it would have had itself.
-func (w *World) warmUp(controller Controller, start int, contender Contender) {
-	from := w.RunStart(start, maxWarmUp)
-	show := func(o scaling.Observation) {
+// start returns a controller that, unless cold, has seen the signal of the rows before a row, back to
+// the last long gap. Under a served signal that is the throughput which it would have had itself.
+func (w *World) start(contender Contender, row int) Controller {
+	if contender.Cold {
+		return contender.Start()
+	}
+	before := Window{w.RunStart(row, maxWarmUp), row}
+	history := make([]scaling.Observation, 0, before.To-before.From)
+	if contender.Cold = true; w.Spec.Served {
+		w.Run(before, contender, func(step *Step) { history = append(history, step.Seen) })
+	} else {
+		for row := before.From; row < before.To; row++ {
+			history = append(history, w.Observe(row, Size{}, Outcome{Load: w.Scale * w.Rows[row].Load}))
+		}
+	}
+	controller := contender.Start()
+	for _, o := range history {
 		o.Nodes, o.Resizing = 0, false
 		_ = controller.Observe(o) // the rows are valid and in order
 	}
-	if contender.Cold = true; w.Spec.Served {
-		w.Run(Window{from, start}, contender, func(step *Step) { show(step.Seen) })
-		return
-	}
-	for row := from; row < start; row++ {
-		show(w.Observe(row, Size{}, Outcome{Load: w.Scale * w.Rows[row].Load}))
-	}
+	return controller
 }
 
 // RunStart returns the earliest row, at most limit back, from which no long gap leads up to row.

@@ -90,15 +90,12 @@ func TestCostSumsTheRowsAfterTheFirst(t *testing.T) {
 func TestServedSignalHidesTheLoadEvenInWarmUp(t *testing.T) {
 	w := worldOf(90, 90, 90, 90)
 	w.Spec.Served = true
-	var first *script
+	var latest *script
 	w.Run(Window{2, 4}, Contender{Start: func() Controller {
-		s := &script{}
-		if first == nil {
-			first = s
-		}
-		return s
+		latest = &script{}
+		return latest
 	}}, nil)
-	all := slices.Concat(first.warmed, first.seen)
+	all := slices.Concat(latest.warmed, latest.seen)
 	if len(all) != 4 || slices.ContainsFunc(all, func(o scaling.Observation) bool { return o.Load != 40 }) {
 		t.Errorf("saw %+v, want four rows of 40", all)
 	}
