@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,10 +19,9 @@ import (
 
 const globCharacters = `*?[\`
 
-// Download copies a trace from S3 to a subfolder of its own within folder, and returns the local path that stands for
-// it. The address names one object, a prefix or a glob. Keys keep their folders, which may be Hive partitions. A later
-// call fetches only what has changed, and deletes what has gone.
-func Download(ctx context.Context, location, folder string) (string, error) {
+// download copies a trace from S3 to a new subfolder of folder, and returns the local path that stands for it.
+// The address names one object, a prefix or a glob. Keys keep their folders, which may be Hive partitions.
+func download(ctx context.Context, location, folder string) (string, error) {
 	address, err := parseAddress(location)
 	if err != nil {
 		return "", err
@@ -42,9 +39,16 @@ func Download(ctx context.Context, location, folder string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", shown, err)
 	}
-	sum := sha256.Sum256([]byte(shown))
-	mirror := filepath.Join(folder, fmt.Sprintf("s3-%x", sum[:8]))
-	if err := source.mirror(ctx, objects, mirror); err != nil {
+	mirror, err := os.MkdirTemp(folder, "s3-")
+	if err != nil {
+		return "", err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for _, object := range objects {
+		group.Go(func() error { return source.fetch(ctx, object, filepath.Join(mirror, object.Key)) })
+	}
+	if err := group.Wait(); err != nil {
 		return "", fmt.Errorf("%s: %w", shown, err)
 	}
 	local := filepath.Join(mirror, pattern)
@@ -87,47 +91,7 @@ func (b bucket) matching(ctx context.Context, pattern string) (matches []*blob.L
 	return matches, nil
 }
 
-// mirror makes folder hold these objects and nothing else.
-func (b bucket) mirror(ctx context.Context, objects []*blob.ListObject, folder string) error {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
-	// Services that share a table take turns, so that it is fetched once.
-	unlock, err := lock(ctx, folder+lockFile, time.Hour)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	wanted := map[string]*blob.ListObject{}
-	for _, object := range objects {
-		wanted[filepath.Join(folder, object.Key)] = object
-	}
-	err = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || wanted[path] != nil {
-			return err
-		}
-		return os.Remove(path)
-	})
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(8)
-	for path, object := range wanted {
-		group.Go(func() error { return b.fetch(ctx, object, path) })
-	}
-	return group.Wait()
-}
-
 func (b bucket) fetch(ctx context.Context, object *blob.ListObject, path string) error {
-	// S3's times are in whole seconds, so the content's hash, where there is one, fills the copy's nanoseconds.
-	stamp := object.ModTime.Truncate(time.Second)
-	for i, b := range object.MD5[:min(len(object.MD5), 3)] {
-		stamp = stamp.Add(time.Duration(b) << (8 * i))
-	}
-	if info, err := os.Stat(path); err == nil && info.Size() == object.Size && info.ModTime().Equal(stamp) {
-		return nil
-	}
 	// A stalled transfer must end, and a slow one must not: allow for 100 kB a second.
 	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(object.Size/100_000)*time.Second)
 	defer cancel()
@@ -136,12 +100,8 @@ func (b bucket) fetch(ctx context.Context, object *blob.ListObject, path string)
 		return fmt.Errorf("%s: %w", object.Key, explain(err))
 	}
 	defer reader.Close()
-	err = output.WriteFile(path, func(w io.Writer) error {
+	return output.WriteFile(path, func(w io.Writer) error {
 		_, err := io.Copy(w, reader)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return os.Chtimes(path, stamp, stamp)
 }

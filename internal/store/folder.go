@@ -42,7 +42,7 @@ func (f folder) write(ctx context.Context, key string, data []byte, when conditi
 	if err := os.MkdirAll(f.path(service), 0o777); err != nil {
 		return withoutPath(err)
 	}
-	unlock, err := lock(ctx, f.path(path.Join(service, lockFile)), patience)
+	unlock, err := lock(ctx, f.path(path.Join(service, lockFile)))
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,8 @@ func (f folder) write(ctx context.Context, key string, data []byte, when conditi
 }
 
 // lock waits for a file lock, which the kernel gives up when its holder dies.
-func lock(ctx context.Context, path string, wait time.Duration) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("another process has held %s for %v", path, wait))
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("another process has held %s for %v", path, patience))
 	defer cancel()
 	// NFS grants an exclusive lock only on a file that is open for writing.
 	file := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))

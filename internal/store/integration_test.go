@@ -45,10 +45,11 @@ func testDownload(t *testing.T, s3 *servers.Seaweed) {
 		s3.Put(key, []byte(key))
 	}
 	folder := filepath.Join(t.TempDir(), "[cache]")
+	testkit.Check(os.Mkdir(folder, 0o755))
 	check := func(pattern string, want ...string) {
 		t.Helper()
 		var got []string
-		for _, file := range testkit.Must(parquetfile.Find(testkit.Must(Download(ctx, s3.Address(pattern), folder)))) {
+		for _, file := range testkit.Must(parquetfile.Find(testkit.Must(download(ctx, s3.Address(pattern), folder)))) {
 			got = append(got, fmt.Sprintf("%s %s", filepath.Base(filepath.Dir(file)), testkit.Must(os.ReadFile(file))))
 		}
 		if !slices.Equal(got, want) {
@@ -60,10 +61,13 @@ func testDownload(t *testing.T, s3 *servers.Seaweed) {
 	check("t", three, four)
 	check("t/nodes=*", three, four)
 	check("t/nodes=%3F/b*.parquet", four)
-	s3.Delete("t/nodes=4/b c.parquet")
-	s3.Put("t/nodes=3/a.parquet", []byte("of the same length."))
-	check("t", "nodes=3 of the same length.")
-	if _, err := Download(ctx, s3.Address("t/node"), folder); !fault.IsInput(err) {
+	// Two servers may have the same bucket and key, so a later copy must leave an earlier one alone.
+	earlier := testkit.Must(download(ctx, s3.Address("t/nodes=3/a.parquet"), folder))
+	s3.Put("t/nodes=3/a.parquet", []byte("another"))
+	if check("t/nodes=3/a.parquet", "nodes=3 another"); string(testkit.Must(os.ReadFile(earlier))) != "t/nodes=3/a.parquet" {
+		t.Error("the earlier copy was replaced")
+	}
+	if _, err := download(ctx, s3.Address("t/node"), folder); !fault.IsInput(err) {
 		t.Errorf("half a name gave %v", err)
 	}
 }

@@ -27,7 +27,7 @@ func (t *Tables) Local(ctx context.Context, path string) (local string, err erro
 	}
 	folder, err := t.Folder()
 	if err == nil {
-		t.copies[path], err = Download(ctx, path, folder)
+		t.copies[path], err = download(ctx, path, folder)
 	}
 	return t.copies[path], err
 }

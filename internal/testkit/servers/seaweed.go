@@ -70,11 +70,6 @@ func (s *Seaweed) Address(key string) string {
 // Put writes an object.
 func (s *Seaweed) Put(key string, content []byte) { testkit.Check(s.put(key, string(content))) }
 
-// Delete removes an object.
-func (s *Seaweed) Delete(key string) {
-	testkit.Must(s.client.DeleteObject(s.tb.Context(), &s3.DeleteObjectInput{Bucket: new(seaweedBucket), Key: &key}))
-}
-
 func (s *Seaweed) put(key, content string) error {
 	_, err := s.client.PutObject(s.tb.Context(), &s3.PutObjectInput{Bucket: new(seaweedBucket), Key: &key, Body: strings.NewReader(content)})
 	return err
