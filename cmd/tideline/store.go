@@ -2,15 +2,13 @@ package main
 
 import (
 	"context"
-	"crypto/ed25519"
-	"os"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/store"
-	"github.com/tideline/tideline/runtime/policy"
 )
 
 func storeCommand() *cobra.Command {
@@ -20,7 +18,9 @@ func storeCommand() *cobra.Command {
 		Long:    "List, compare, roll back, pin and prune published policies.\nA VERSION may be shortened to any start of its name that is unique, such as its day.",
 		Example: "  tideline store list --store /var/lib/tideline/store\n  tideline store rollback orders --store s3://policies/prod",
 		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
+		RunE: func(*cobra.Command, []string) error {
+			return fault.Input("say what to do with the store, such as list or rollback (see tideline store --help)")
+		},
 	}
 	command.AddCommand(
 		storeListCommand(), storeCompareCommand(), storeGetCommand(),
@@ -73,21 +73,17 @@ func servicesOr(ctx context.Context, from *store.Store, named []string) ([]strin
 	return all, err
 }
 
-// publicKeyFlag adds --public-key, and returns what reads the keys. Without the flag there are none.
-func publicKeyFlag(command *cobra.Command) func() ([]ed25519.PublicKey, error) {
+// onTrustedService is onService with the flag --public-key, whose keys the service's shelf then trusts.
+func onTrustedService(command *cobra.Command, run func(ctx context.Context, service store.Contents, named []store.Version) error) *cobra.Command {
 	path := command.Flags().String("public-key", "", "accept only a policy signed by a key in `FILE`")
-	return func() ([]ed25519.PublicKey, error) {
-		if !command.Flags().Changed("public-key") {
-			return nil, nil
+	return onService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
+		if command.Flags().Changed("public-key") {
+			keys, err := store.LoadPublicKeys(*path)
+			if err != nil {
+				return fmt.Errorf("--public-key: %w", err)
+			}
+			service.Shelf = service.Shelf.Trusting(keys)
 		}
-		text, err := os.ReadFile(*path)
-		if err != nil {
-			return nil, fault.Input("the public key: %w", err)
-		}
-		keys, err := policy.ParsePublicKeys(text)
-		if err != nil {
-			return nil, fault.Input("%s: %w", *path, err)
-		}
-		return keys, nil
-	}
+		return run(ctx, service, named)
+	})
 }

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tideline/tideline/internal/inspect"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/store"
-	"github.com/tideline/tideline/runtime/policy"
 )
 
 func storeListCommand() *cobra.Command {
@@ -82,28 +79,12 @@ func storeGetCommand() *cobra.Command {
 	}
 	var out string
 	requiredString(command, &out, "out", "the `DIR` for the files")
-	publicKeys := publicKeyFlag(command)
-	return onService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
-		keys, err := publicKeys()
-		if err != nil {
-			return err
-		}
+	return onTrustedService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
 		version := append(named, service.Current())[0]
-		contents, err := service.Shelf.Files(ctx, version)
-		if err != nil {
+		if err := service.Shelf.CopyTo(ctx, version, out); err != nil {
 			return err
 		}
-		if _, err := policy.ParseSigned(contents[store.PolicyFile], keys...); err != nil {
-			return fmt.Errorf("%s: %w", version.Name, err)
-		}
-		var files []output.File
-		for _, name := range slices.Sorted(maps.Keys(contents)) {
-			files = append(files, output.Bytes(name, contents[name]))
-		}
-		if err := output.Write(out, files...); err != nil {
-			return err
-		}
-		_, err = fmt.Fprintln(command.OutOrStdout(), version.Name)
+		_, err := fmt.Fprintln(command.OutOrStdout(), version.Name)
 		return err
 	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/store"
-	"github.com/tideline/tideline/runtime/policy"
 )
 
 func storeRollbackCommand() *cobra.Command {
@@ -42,31 +41,13 @@ func storePinCommand() *cobra.Command {
 // moveCommand completes a command that puts a version in service. The version is "" if none was named.
 func moveCommand(command *cobra.Command, move func(ctx context.Context, shelf *store.Shelf, version string) (store.Pointer, error)) *cobra.Command {
 	command.Args = cobra.RangeArgs(1, 2)
-	publicKeys := publicKeyFlag(command)
-	return onService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
-		keys, err := publicKeys()
+	return onTrustedService(command, func(ctx context.Context, service store.Contents, named []store.Version) error {
+		pointer, err := move(ctx, service.Shelf, append(named, store.Version{})[0].Name)
 		if err != nil {
 			return err
 		}
-		pointer, err := move(ctx, service.Shelf.Trusting(keys), append(named, store.Version{})[0].Name)
-		if err != nil {
-			return err
-		}
-		left, leftErr := storedPolicy(ctx, service.Shelf, service.Pointer.Version)
-		reached, reachedErr := storedPolicy(ctx, service.Shelf, pointer.Version)
-		if leftErr == nil && reachedErr == nil && left.Signed && !reached.Signed {
-			command.PrintErrln("warning: this version is not signed, so a controller with a key will keep the one it has")
-		}
-		return printPointer(command, service.Service, service.Pointer, pointer)
+		return printPointer(command, service, pointer)
 	})
-}
-
-func storedPolicy(ctx context.Context, shelf *store.Shelf, version string) (*policy.File, error) {
-	data, err := shelf.Policy(ctx, version)
-	if err != nil {
-		return nil, err
-	}
-	return policy.Parse(data)
 }
 
 func storeUnpinCommand() *cobra.Command {
@@ -81,14 +62,18 @@ func storeUnpinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printPointer(command, service.Service, service.Pointer, pointer)
+		return printPointer(command, service, pointer)
 	})
 }
 
-func printPointer(command *cobra.Command, service string, before, now store.Pointer) error {
-	text := fmt.Sprintf("%q has %s in service", service, now.Version)
-	if before.Version != "" && before.Version != now.Version {
-		text += ", in place of " + before.Version
+// printPointer says how a service stands after a change to it.
+func printPointer(command *cobra.Command, before store.Contents, now store.Pointer) error {
+	text := fmt.Sprintf("%q has %s in service", before.Service, now.Version)
+	if left := before.Pointer.Version; left != "" && left != now.Version {
+		text += ", in place of " + left
+		if before.Shelf.DropsSignature(command.Context(), left, now.Version) {
+			command.PrintErrln("warning: this version is not signed, so a controller with a key will keep the one it has")
+		}
 	}
 	next := "It is not pinned, so the next night may replace it."
 	if now.Pinned {

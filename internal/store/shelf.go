@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tideline/tideline/internal/fault"
+	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/runtime/placement"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/scaling"
@@ -33,7 +34,7 @@ type Shelf struct {
 	keys    []ed25519.PublicKey
 }
 
-// Trusting returns a shelf that rolls back to, and pins, only what one of keys has signed.
+// Trusting returns a shelf that rolls back to, pins and copies only what one of keys has signed.
 func (s *Shelf) Trusting(keys []ed25519.PublicKey) *Shelf {
 	return &Shelf{s.store, s.service, s.folder, keys}
 }
@@ -56,6 +57,15 @@ func (s *Shelf) Versions(ctx context.Context) (Pointer, []Version, error) {
 // Policy returns a version's policy file, as File does.
 func (s *Shelf) Policy(ctx context.Context, version string) ([]byte, error) {
 	return s.File(ctx, version, PolicyFile)
+}
+
+// ParsedPolicy is Policy, parsed.
+func (s *Shelf) ParsedPolicy(ctx context.Context, version string) (*policy.File, error) {
+	data, err := s.Policy(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Parse(data)
 }
 
 // File returns one of a version's files. It fails with ErrDamaged if that is not as it was published,
@@ -105,6 +115,25 @@ func (s *Shelf) Files(ctx context.Context, version Version) (files map[string][]
 		}
 	}
 	return files, nil
+}
+
+// CopyTo writes a version's files to a folder, once all are checked.
+func (s *Shelf) CopyTo(ctx context.Context, version Version, folder string) error {
+	contents, err := s.Files(ctx, version)
+	if err != nil {
+		return err
+	}
+	if _, err := policy.ParseSigned(contents[PolicyFile], s.keys...); err != nil {
+		return fmt.Errorf("%s: %w", version.Name, err)
+	}
+	if err := output.Check(folder); err != nil {
+		return fault.Input("%w", err)
+	}
+	var files []output.File
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		files = append(files, output.Bytes(name, contents[name]))
+	}
+	return output.Write(folder, files...)
 }
 
 // SaveNight replaces the record of the service's last night.

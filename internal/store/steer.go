@@ -52,6 +52,16 @@ func (s *Shelf) Unpin(ctx context.Context) (Pointer, error) {
 	})
 }
 
+// DropsSignature reports whether going from one version to another leaves a signed policy for an unsigned one.
+func (s *Shelf) DropsSignature(ctx context.Context, from, to string) bool {
+	left, err := s.ParsedPolicy(ctx, from)
+	if err != nil || !left.Signed {
+		return false
+	}
+	reached, err := s.ParsedPolicy(ctx, to)
+	return err == nil && !reached.Signed
+}
+
 // steer makes an operator's change. If a publish overtakes it, it fails, since "the one before" now means another version.
 func (s *Shelf) steer(ctx context.Context, change func(*index) error) (Pointer, error) {
 	seen, err := s.Current(ctx)
