@@ -137,7 +137,7 @@ func TestOnlyGoodPoliciesAreSwappedIn(t *testing.T) {
 	s := newSite(t, newSteadyLoad(t, 400).config+scriptTarget+acting)
 	s.write("keys.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: testkit.Must(x509.MarshalPKIXPublicKey(public))})))
 	good := s.publish(signed(func(*scaling.Spec) {}))
-	p := s.start("policy.public_keys=keys.pem")
+	p := s.start("policy.public_key=keys.pem")
 	p.await("event=decision", "policy="+good)
 
 	s.publishRule()
@@ -148,7 +148,7 @@ func TestOnlyGoodPoliciesAreSwappedIn(t *testing.T) {
 
 	damaged := s.publish(signed(func(spec *scaling.Spec) { spec.MaxNodes = 19 }))
 	s.write("store/orders/versions/"+damaged+"/policy.safetensors", "half a file")
-	p = s.start("policy.public_keys=keys.pem")
+	p = s.start("policy.public_key=keys.pem")
 	p.awaitAnswer("/status", http.StatusOK, "damaged", good)
 	p.awaitSteps(1, "policy="+good, "reason=rule")
 
@@ -158,6 +158,27 @@ func TestOnlyGoodPoliciesAreSwappedIn(t *testing.T) {
 	row := testkit.Must(time.Parse(time.RFC3339, p.await("to=10", "policy="+slower)["row"].(string)))
 	if row.Unix()%2 != 0 {
 		t.Errorf("the row %v is off the new policy's grid", row)
+	}
+}
+
+func TestASeasonalPolicyAfterARuleGetsItsDaysOfHistory(t *testing.T) {
+	t.Parallel()
+	load, spec := newSteadyLoad(t, 300), policytest.Spec(5*time.Minute)
+	s := newSite(t, load.config+scriptTarget)
+	s.publish(policytest.Bytes(spec, ""))
+	p := s.start()
+	p.await("event=decision", "load=300")
+	p.stop()
+
+	// The rows that were seen stand, whatever the server says of them now.
+	load.Store(350)
+	spec.Forecast = &scaling.Forecast{Lead: 2, Floor: 10, Days: 7}
+	s.publish(policytest.Bytes(spec, ""))
+	p = s.start()
+	p.await("event=history_filled", "msg~further back")
+	p.stop()
+	if history := s.read("state/history.json"); strings.Count(history, `"load":350`) < 7*288-2 || strings.Count(history, `"load":300`) < 256 {
+		t.Errorf("the history has %d rows that were read anew, and %d of its own", strings.Count(history, `"load":350`), strings.Count(history, `"load":300`))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -81,11 +82,15 @@ func TestIntegrationPrometheusOutagesShrinkNothing(t *testing.T) {
 }
 
 // weeksOfRequests starts a Prometheus that knows a load of about 290 a second, until a little after now.
+// The samples of the gauge stopped end 20 minutes ago.
 func weeksOfRequests(tb testing.TB, span time.Duration) *servers.Prometheus {
 	var samples strings.Builder
 	for at, count := time.Now().Add(-span).Unix(), int64(0); at < time.Now().Add(20*time.Minute).Unix(); at += 100 {
 		count += 100 * (280 + at/100%7*3)
 		fmt.Fprintf(&samples, "requests %d %d\n", count, at)
+	}
+	for minutes := int64(30); minutes >= 20; minutes-- {
+		fmt.Fprintf(&samples, "stopped 290 %d\n", time.Now().Unix()-60*minutes)
 	}
 	prometheus := servers.StartPrometheus(tb, "")
 	prometheus.Backfill(samples.String())
@@ -108,6 +113,11 @@ func TestIntegrationTheHistoryIsFilledAndACounterIsFoundOut(t *testing.T) {
 		t.Errorf("the history got %v rows of three days", rows)
 	}
 	p.await("to=6")
+
+	late := "monitor.prometheus.queries.load=sum(max_over_time(stopped[1h]))"
+	if printed, _ := exec.Command(s.program, s.path("controller.yaml"), "--check", "--set", late).Output(); !strings.Contains(string(printed), "nothing would shrink") {
+		t.Errorf("with late samples the check printed:\n%s", printed)
+	}
 
 	s = newSite(t, monitor+scriptTarget+acting)
 	s.publish(seasonal(5 * time.Minute))

@@ -20,7 +20,7 @@ func followThroughAnOutage(s *site, address string, kill func()) {
 	newest := s.publishRule()
 	p.await("event=decision", "policy="+newest)
 	kill()
-	p.await("event=problem", "source=policy")
+	p.await("event=failing", "source=policy")
 	p.kill()
 	s.start("policy.store="+address).awaitSteps(1, "policy="+newest, "reason=rule")
 }

@@ -8,12 +8,15 @@ import (
 	"log/slog"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/controller/core"
 	"github.com/tideline/tideline/internal/job"
 )
 
@@ -44,17 +47,27 @@ func Check(ctx context.Context, conf *config.Config, out io.Writer) error {
 	for _, column := range c.settings.Columns {
 		line(column, "%s", shown(in.Row.Value(column)))
 	}
+	if in.Late && c.policy.Usable(in.Row) {
+		line("warning", "The samples behind the %s stop short of the row's end, so nothing would shrink; raise monitor.delay, or the query's range.", c.policy.Signal)
+	}
 	if conf.Limits.FloorQuery != "" {
 		line("floor_query", "%s", shown(in.Floor))
 	}
 	if conf.Limits.HoldQuery != "" {
 		line("hold_query", "%s", shown(in.Hold))
 	}
+	// A start makes the state folder, but no other.
+	_, err = os.Stat(conf.State)
+	paused := (err == nil || filepath.Dir(conf.Limits.PauseFile) != filepath.Clean(conf.State)) && c.readPause() == core.On
 	if reading := c.readTarget(ctx, in.Row); reading != nil {
+		paused = paused || reading.Paused
 		line("target", "%s: %d wanted, %d ready", c.targetName(), reading.Wanted, reading.Ready)
 		if reading.Busy != "" {
 			line("busy", "%s", reading.Busy)
 		}
+	}
+	if paused {
+		line("warning", "The pause switch is on.")
 	}
 	if c.lease != nil {
 		_, err := c.lease.State(ctx)
@@ -65,7 +78,7 @@ func Check(ctx context.Context, conf *config.Config, out io.Writer) error {
 	for _, source := range slices.Sorted(maps.Keys(problems)) {
 		if problems[source] != "" {
 			failed = append(failed, source)
-			line("failed", "%s: %s", source, problems[source])
+			line("failing", "%s: %s", source, problems[source])
 		}
 	}
 	if err := table.Flush(); err != nil || len(failed) == 0 {

@@ -51,6 +51,7 @@ type controller struct {
 	term                  int    // of the lease, under which it was taken up
 	lastRow, recorded     time.Time
 	flushed, historySaved time.Time
+	carriedSince          time.Time // the oldest row of a history that was carried over, until it is deepened
 }
 
 // assemble finds what it can of a wrong configuration. It contacts nothing and writes nothing.

@@ -15,21 +15,16 @@ import (
 
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
-	"github.com/tideline/tideline/internal/fault"
 	"github.com/tideline/tideline/internal/output"
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/runtime/policy"
 )
 
-const (
-	keptFormat  = "tideline-controller-policy"
-	keptVersion = 1
-)
+var keptMark = core.Mark{Format: "tideline-controller-policy", FormatVersion: 1}
 
 // keptPolicy is a policy's file with its place in the store, in one file so that the two cannot part.
 type keptPolicy struct {
-	Format    string    `json:"format"`
-	Version   int       `json:"version"`
+	core.Mark
 	Service   string    `json:"service"`
 	Name      string    `json:"name"`
 	DataUntil time.Time `json:"data_until,omitzero"`
@@ -58,16 +53,13 @@ func newFollower(ctx context.Context, conf *config.Config, settings core.Setting
 }
 
 // keys are read for each new policy, so that they can be rotated without a restart.
-func (f *follower) keys() (keys []ed25519.PublicKey, err error) {
-	if f.config.Policy.PublicKeys == "" {
+func (f *follower) keys() ([]ed25519.PublicKey, error) {
+	if f.config.Policy.PublicKey == "" {
 		return nil, nil
 	}
-	text, err := os.ReadFile(f.config.Policy.PublicKeys)
-	if err == nil {
-		keys, err = policy.ParsePublicKeys(text)
-	}
+	keys, err := store.LoadPublicKeys(f.config.Policy.PublicKey)
 	if err != nil {
-		return nil, fault.Input("policy.public_keys: %w", err)
+		return nil, fmt.Errorf("policy.public_key: %w", err)
 	}
 	return keys, nil
 }
@@ -109,7 +101,7 @@ func (f *follower) poll(ctx context.Context) (*core.Policy, error) {
 }
 
 func (f *follower) fetch(ctx context.Context) (*keptPolicy, error) {
-	found := &keptPolicy{Format: keptFormat, Version: keptVersion, Service: f.config.Service}
+	found := &keptPolicy{Mark: keptMark, Service: f.config.Service}
 	if f.shelf == nil {
 		file, err := os.Open(f.config.Policy.File)
 		if err != nil {
@@ -156,11 +148,12 @@ func (f *follower) lastGood() (*core.Policy, error) {
 	if err == nil {
 		err = json.Unmarshal(data, kept)
 	}
+	if err == nil {
+		err = kept.Check(keptMark)
+	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", policyFile, err)
-	case kept.Format != keptFormat || kept.Version != keptVersion:
-		return nil, fmt.Errorf("%s has format %q, version %d, and this program reads %s, version %d", policyFile, kept.Format, kept.Version, keptFormat, keptVersion)
 	case kept.Service != f.config.Service:
 		return nil, fmt.Errorf("%s is of the service %q", policyFile, kept.Service)
 	}

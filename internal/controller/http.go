@@ -38,8 +38,8 @@ func (c *controller) routes() http.Handler {
 	})
 	routes.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		s := *c.published.Load()
-		s.Problems = c.problems.all()
-		maps.DeleteFunc(s.Problems, func(_, message string) bool { return message == "" })
+		s.Failing = c.problems.all()
+		maps.DeleteFunc(s.Failing, func(_, message string) bool { return message == "" })
 		writeJSON(w, s)
 	})
 	// Each answer costs requests to the API server, of which the loop must not run short.

@@ -99,9 +99,13 @@ func (c *controller) use(p *core.Policy) {
 			c.contend()
 		}
 	}
-	// Rows of another length are better read anew, where they can be.
-	if history != nil && history.Step != p.Spec.Step && c.config.Monitor.Ganglia == nil {
-		history = nil
+	c.carriedSince = time.Time{}
+	switch {
+	case history == nil || c.config.Monitor.Ganglia != nil:
+	case history.Step != p.Spec.Step:
+		history = nil // rows of another length are better read anew, where they can be
+	default:
+		c.carriedSince = history.Since()
 	}
 	// The first step may read weeks of rows. Saving right after it keeps them, and gives back the memory.
 	c.historySaved = time.Time{}

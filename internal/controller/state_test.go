@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -41,6 +43,17 @@ func TestVersion1OfTheStateIsTakenUp(t *testing.T) {
 	}
 }
 
+// The fixture is what a real API server held after a leader was stopped in mid-resize.
+func TestVersion1OfTheLeaseIsTakenUp(t *testing.T) {
+	c := reopen(t, "target.command=", "lease={name: tideline-controller, duration: 10m}",
+		fmt.Sprintf("target.kubernetes={preset: deployment, namespace: orders, name: orders, kubeconfig: %q}", newStandIn(t).kubeconfig))
+	ctx, stop := context.WithCancel(t.Context())
+	c.lease.Run(ctx, func(error) { stop() })
+	if c.followLease(); !c.status.Leading || !c.core.Resizing() || c.core.Memory().Resize.Key != "orders-20261225T191700Z-8-10" {
+		t.Errorf("leading is %v, with the memory %+v", c.status.Leading, c.core.Memory())
+	}
+}
+
 func TestStateThatNoLongerFitsIsLeft(t *testing.T) {
 	if memory := reopen(t, `target.command.status=["false"]`).core.Memory(); memory.Seen {
 		t.Errorf("another target got the memory %+v", memory)
@@ -54,7 +67,7 @@ func TestStateThatNoLongerFitsIsLeft(t *testing.T) {
 
 func TestADamagedHistoryIsOnlyLost(t *testing.T) {
 	c := reopen(t)
-	testkit.Check(os.WriteFile(c.statePath(historyFile), []byte(`{"format": "tideline-controller-history", "vers`), 0o644))
+	testkit.Check(os.WriteFile(c.statePath(historyFile), []byte(`{"format": "tideline-controller-history", "form`), 0o644))
 	if c.use(testkit.Must(c.follower.lastGood())); c.policy == nil || !c.core.Until().IsZero() {
 		t.Errorf("the policy is %v, with a history until %v", c.policy, c.core.Until())
 	}

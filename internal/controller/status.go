@@ -24,7 +24,7 @@ type status struct {
 	Resize   *resizeStatus     `json:"resize,omitempty"`
 	Decision *decisionStatus   `json:"decision,omitempty"`
 	Shadow   *core.Comparison  `json:"shadow,omitempty"`
-	Problems map[string]string `json:"problems,omitempty"`
+	Failing  map[string]string `json:"failing,omitempty"`
 
 	at     time.Time
 	step   time.Duration
@@ -135,7 +135,7 @@ func (p *problems) report(source string, err error) {
 		p.log.Info(source+" works again.", "event", "recovered", "source", source)
 	case err != nil && (!failing || time.Since(p.logged[source]) >= time.Minute):
 		p.logged[source] = time.Now()
-		p.log.Error(source+": "+message, "event", "problem", "source", source)
+		p.log.Error(source+": "+message, "event", "failing", "source", source)
 	}
 }
 

@@ -57,6 +57,9 @@ func (c *controller) step(ctx context.Context, row time.Time) {
 		}
 	}
 	c.record(in, result)
+	if !c.carriedSince.IsZero() && c.policy.Usable(in.Row) {
+		c.deepen(ctx, row)
+	}
 }
 
 // readMonitor returns the row, and the limits' queries as they are now.
@@ -99,29 +102,6 @@ func (c *controller) lacking(row core.Row) error {
 		return nil
 	}
 	return errors.New("the result is empty or NaN for " + strings.Join(needed, ", "))
-}
-
-// recall fills the history, at start or after an outage, with the rows before one, and returns them.
-func (c *controller) recall(ctx context.Context, row time.Time) []core.Row {
-	// A server that cannot give weeks in time may still give the last hours.
-	const attempts, shortenBy = 3, 16
-	step := c.stepLength()
-	missed := min(int64(c.policy.HistorySteps()), int64(row.Sub(c.core.Until())/step)-1)
-	for attempt := 1; attempt <= attempts && missed > 0 && ctx.Err() == nil; attempt, missed = attempt+1, missed/shortenBy {
-		request, cancel := context.WithTimeout(ctx, max(c.patience(), 20*time.Second))
-		rows, err := c.monitor.Rows(request, c.policy.Columns(), row.Add(-time.Duration(missed)*step), row.Add(-step), step)
-		cancel()
-		if err != nil {
-			c.log.Warn("The history could not be filled: "+err.Error()+".", "event", "history_unfilled", "rows", missed)
-			continue
-		}
-		if rows = slices.DeleteFunc(rows, func(r core.Row) bool { return !c.policy.Usable(r) }); len(rows) > 0 {
-			c.core.Recall(rows)
-			c.log.Info("Filled the history from the monitor.", "event", "history_filled", "rows", len(rows))
-		}
-		return rows
-	}
-	return nil
 }
 
 // readTarget returns nil if the size cannot be had.

@@ -100,14 +100,14 @@ func (d *demo) startController() (err error) {
 // missesStore reports whether the controller says that it cannot follow the store.
 func (d *demo) missesStore() bool {
 	response, err := client.Get("http://" + d.controllerAddress + "/status")
-	var status struct{ Problems struct{ Policy string } }
+	var status struct{ Failing struct{ Policy string } }
 	if err == nil {
 		err = errors.Join(json.NewDecoder(response.Body).Decode(&status), response.Body.Close())
 	}
 	if err != nil {
 		d.fail(fmt.Errorf("the controller's status: %w", err))
 	}
-	return status.Problems.Policy != ""
+	return status.Failing.Policy != ""
 }
 
 func (d *demo) tideline(args ...string) error {

@@ -29,10 +29,10 @@ func (c *Config) Acting() bool { return c.Mode == "act" }
 
 // Policy says where policies come from.
 type Policy struct {
-	Store      string       `json:"store"`
-	File       string       `json:"file"`
-	PublicKeys string       `json:"public_keys"`
-	Poll       job.Duration `json:"poll"`
+	Store     string       `json:"store"`
+	File      string       `json:"file"`
+	PublicKey string       `json:"public_key"` // a PEM file, which may hold several
+	Poll      job.Duration `json:"poll"`
 }
 
 // Monitor says where rows come from.
@@ -176,7 +176,7 @@ func (c *Config) fillIn() {
 }
 
 func (c *Config) paths() []*string {
-	paths := []*string{&c.State, &c.Policy.Store, &c.Policy.File, &c.Policy.PublicKeys, &c.Limits.PauseFile, &c.Recordings.Path}
+	paths := []*string{&c.State, &c.Policy.Store, &c.Policy.File, &c.Policy.PublicKey, &c.Limits.PauseFile, &c.Recordings.Path}
 	if p := c.Monitor.Prometheus; p != nil {
 		paths = append(paths, &p.TokenFile, &p.CAFile, &p.CertFile, &p.KeyFile)
 	}

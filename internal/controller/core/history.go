@@ -2,22 +2,19 @@ package core
 
 import (
 	"encoding/json"
-	"fmt"
 	"time"
+
+	"github.com/tideline/tideline/runtime/scaling"
 )
 
-const (
-	historyFormat  = "tideline-controller-history"
-	historyVersion = 1
-)
+var historyMark = Mark{"tideline-controller-history", 1}
 
 // History is the runtime's history, with what its loads mean.
 type History struct {
-	Format  string        `json:"format"`
-	Version int           `json:"version"`
-	Step    time.Duration `json:"step_ns"`
-	Signal  string        `json:"signal"`
-	Scale   float64       `json:"scale"`
+	Mark
+	Step   time.Duration `json:"step_ns"`
+	Signal string        `json:"signal"`
+	Scale  float64       `json:"scale"`
 	// Recent are the last loads, up to Until, of which the last Unbroken had no gap between them.
 	Recent   []float64       `json:"recent"`
 	Until    time.Time       `json:"until"`
@@ -32,7 +29,7 @@ func (c *Core) History() (*History, error) {
 	}
 	saved, err := c.scaler.SaveHistory()
 	return &History{
-		Format: historyFormat, Version: historyVersion, Step: c.policy.Spec.Step, Signal: c.policy.Signal, Scale: c.policy.Scale,
+		Mark: historyMark, Step: c.policy.Spec.Step, Signal: c.policy.Signal, Scale: c.policy.Scale,
 		Recent: append([]float64{}, c.signal.recent...), Until: c.signal.until, Unbroken: c.signal.unbroken, Runtime: saved,
 	}, err
 }
@@ -44,11 +41,11 @@ func (c *Core) Use(p *Policy, history *History) error {
 		_ = c.twin.Use(p, history) // the same error follows
 	}
 	c.policy, c.scaler, c.signal = p, p.runtime.NewScaler(), signal{}
-	switch {
-	case history == nil || history.Format == historyFormat && (history.Signal != p.Signal || history.Scale != p.Scale):
+	if history == nil {
 		return nil
-	case history.Format != historyFormat || history.Version != historyVersion:
-		return fmt.Errorf("it has format %q, version %d, and this program reads %s, version %d", history.Format, history.Version, historyFormat, historyVersion)
+	}
+	if err := history.Check(historyMark); err != nil || history.Signal != p.Signal || history.Scale != p.Scale {
+		return err
 	}
 	if err := c.scaler.RestoreHistory(history.Runtime); err != nil {
 		return err
@@ -73,6 +70,40 @@ func (c *Core) Recall(rows []Row) {
 			_ = c.scaler.Observe(o) // a row that the runtime refuses is a gap
 		}
 	}
+}
+
+// Since returns the time of the oldest row, or zero if there is none.
+func (h *History) Since() time.Time {
+	var saved struct{ Observations [1]scaling.Observation }
+	_ = json.Unmarshal(h.Runtime, &saved) // Use reports a damaged one
+	return saved.Observations[0].Time
+}
+
+// Deepen puts rows, oldest first, before all that the history has.
+func (c *Core) Deepen(rows []Row) error {
+	if c.twin != nil {
+		_ = c.twin.Deepen(rows) // the same error follows
+	}
+	var saved struct{ Observations []scaling.Observation }
+	data, err := c.scaler.SaveHistory()
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	if err != nil || len(saved.Observations) == 0 {
+		return err
+	}
+	// A row that the runtime refuses is a gap.
+	deeper, first := c.policy.runtime.NewScaler(), saved.Observations[0]
+	for _, row := range rows {
+		if row.Time.Before(first.Time) {
+			_ = deeper.Observe(c.policy.observe(row, first.Nodes, false))
+		}
+	}
+	for _, o := range saved.Observations {
+		_ = deeper.Observe(o)
+	}
+	c.scaler = deeper
+	return nil
 }
 
 // signal is the recent loads, from which a faulty monitor shows.

@@ -6,10 +6,7 @@ import (
 	"time"
 )
 
-const (
-	memoryFormat  = "tideline-controller-state"
-	memoryVersion = 1
-)
+var memoryMark = Mark{"tideline-controller-state", 1}
 
 // Memory is what must outlast the process, so that no resize is forgotten, doubled or taken for someone else's.
 type Memory struct {
@@ -85,28 +82,25 @@ func (c *Core) Remember(m Memory) {
 }
 
 type savedMemory struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	Target  string `json:"target"`
+	Mark
+	Target string `json:"target"`
 	Memory
 }
 
 // Encode returns the stored form of a memory that is about a target.
 func (m Memory) Encode(target string) []byte {
-	data, _ := json.Marshal(savedMemory{memoryFormat, memoryVersion, target, m}) // only a year past 9999 could fail
+	data, _ := json.Marshal(savedMemory{memoryMark, target, m}) // only a year past 9999 could fail
 	return data
 }
 
 // DecodeMemory returns a blank memory if the stored one is about another target.
 func DecodeMemory(data []byte, target string) (Memory, error) {
 	var saved savedMemory
-	switch err := json.Unmarshal(data, &saved); {
-	case err != nil:
+	if err := json.Unmarshal(data, &saved); err != nil {
 		return Memory{}, fmt.Errorf("it is damaged: %w", err)
-	case saved.Format != memoryFormat || saved.Version != memoryVersion:
-		return Memory{}, fmt.Errorf("it has format %q, version %d, and this program reads %s, version %d", saved.Format, saved.Version, memoryFormat, memoryVersion)
-	case saved.Target != target:
-		return Memory{}, nil
+	}
+	if err := saved.Check(memoryMark); err != nil || saved.Target != target {
+		return Memory{}, err
 	}
 	return saved.Memory, nil
 }

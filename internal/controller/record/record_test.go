@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -49,6 +50,25 @@ func TestReplicasRestartsAndChangedColumnsMakeOneTable(t *testing.T) {
 	got := read(folder, "load", "nodes", "latency_ms").Columns
 	if !same(got["load"], []float64{10, 20, 30, null, 60}) || !same(got["nodes"], []float64{3, 3, null, 4, null}) || got["latency_ms"][4] != 7 {
 		t.Errorf("got %v", got)
+	}
+}
+
+// The fixture is a controller's first minutes in shadow mode, two of them without a policy.
+func TestVersion1OfTheRecordingsIsReadAndCarriedOn(t *testing.T) {
+	folder, third := t.TempDir(), time.Date(2026, time.December, 25, 19, 12, 0, 0, time.UTC)
+	testkit.Check(os.CopyFS(folder, os.DirFS("testdata/v1")))
+	want := map[string]float64{
+		dataset.Load: 2223, dataset.Throughput: 2223, "latency_ms": 6, dataset.Nodes: 12,
+		Wanted: 12, Ready: 12, Monitored: 12, Recommended: 11, Shadow: 11, Resizing: 0,
+	}
+	table := read(folder, slices.Collect(maps.Keys(want))...)
+	for column, value := range want {
+		if got := table.Columns[column][2]; !table.Times[2].Equal(third) || math.Round(got) != value {
+			t.Errorf("%s at %v is %v", column, table.Times[2], got)
+		}
+	}
+	if last := testkit.Must(Open(folder, day)).Last(dataset.Load); !last.Equal(third.Add(5*time.Minute)) || !math.IsNaN(table.Columns[Recommended][0]) {
+		t.Errorf("the last load is at %v, and the first recommendation %v", last, table.Columns[Recommended][0])
 	}
 }
 
