@@ -8,12 +8,11 @@ COPY . .
 
 FROM source AS build-controller
 ARG VERSION=unknown
-RUN CGO_ENABLED=0 go build -tags grpcnotrace -trimpath -ldflags "-s -X github.com/tideline/tideline/internal/build.Version=$VERSION" \
-    -o /out/ ./cmd/tideline-controller
+RUN make controller VERSION="$VERSION"
 
 FROM scratch AS controller
 COPY --from=source /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
-COPY --from=build-controller /out/tideline-controller /usr/local/bin/
+COPY --from=build-controller /src/bin/tideline-controller /usr/local/bin/
 ENV PATH=/usr/local/bin
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/tideline-controller"]
