@@ -19,6 +19,8 @@ controller:
 	CGO_ENABLED=0 go build -tags netgo,osusergo,grpcnotrace -ldflags '$(STAMP) -s' -o bin/ ./cmd/tideline-controller
 
 # On a new machine, libtorch and its wrapper keep one core busy for minutes; the other compiles the rest.
+# GOGC trades the Go compiler's memory for time.
+trainer: export GOGC ?= 400
 trainer:
 	@CGO_ENABLED=0 go build -o /dev/null ./internal/cmd/libtorch
 	@$(MAKE) --no-print-directory -j2 wrapper pure-go
@@ -28,7 +30,7 @@ wrapper:
 	@$(TORCH) go build github.com/sugarme/gotch/libtch
 
 pure-go:
-	@go build ./dataset/... ./export ./internal/store ./internal/report ./internal/textfile ./internal/inspect github.com/spf13/cobra
+	@go build $$(go list -deps -f '{{if not .Standard}}{{.ImportPath}} {{.Deps}}{{end}}' ./cmd/tideline | grep -v gotch | cut -d' ' -f1)
 
 demo: trainer
 	bin/tideline train configs/demo.yaml --out out/demo

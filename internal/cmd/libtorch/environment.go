@@ -16,8 +16,18 @@ var compatHeader string
 // Of the C files only cgo's stubs may lose -g, since cgo reads the debugging data of its own probes.
 const (
 	cxxWrapper = "#!/bin/sh\nexec g++ \"$@\" -O1 -g0 -w\n"
-	ccWrapper  = "#!/bin/sh\ncase \"$*\" in *.cgo2.c*) exec gcc \"$@\" -O1 -g0 ;; esac\nexec gcc \"$@\"\n"
+	ccWrapper  = `#!/bin/sh
+case "$*" in
+*.cgo2.c*) exec gcc "$@" -O1 -g0 ;;
+*cgo-gcc-input*) exec gcc "$@" -include "${0%/*}/cgo_probe.h" ;;
+esac
+exec gcc "$@"
+`
 )
+
+// cgo learns that a name is no type when "name *__cgo_undefined__2;" fails. Undeclared, that word sends gcc looking for
+// a near spelling among all of gotch's names, once for each, which takes a minute. As a struct it fails at once.
+const probeHeader = "extern struct tideline_no_operand { char unused; } __cgo_undefined__2;\n"
 
 const emptyArchive = "!<arch>\n"
 
@@ -53,7 +63,7 @@ func (r request) environment(root string) (string, error) {
 // writeSupportFiles fills a cache folder named after its content. Go's build cache
 // knows only the flags, so every checkout then shares one compiled gotch.
 func (r request) writeSupportFiles() (string, error) {
-	files := map[string]string{"gotch_compat.h": compatHeader, "gcc-quick": ccWrapper, "g++-quick": cxxWrapper}
+	files := map[string]string{"gotch_compat.h": compatHeader, "cgo_probe.h": probeHeader, "gcc-quick": ccWrapper, "g++-quick": cxxWrapper}
 	// gotch always links these, and calls none of them.
 	unused := "cuda cudart cublas cudnn caffe2_nvrtc nvrtc-builtins nvrtc nvToolsExt" + r.pick(" c10_cuda torch_cuda", "")
 	for name := range strings.FieldsSeq(unused) {
