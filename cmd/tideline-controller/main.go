@@ -28,7 +28,7 @@ func main() {
 			"It changes nothing until the configuration says mode: act. The log is JSON, on standard error.",
 		Example: "  tideline-controller configs/controller.yaml --check\n" +
 			"  tideline-controller configs/controller.yaml\n" +
-			"  tideline-controller configs/controller.yaml --set mode=act",
+			"  tideline-controller orders.yaml --set mode=act",
 		Args:              cobra.ExactArgs(1),
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE: func(command *cobra.Command, args []string) error {

@@ -37,9 +37,3 @@ func savesOnSignal(command *cobra.Command) bool {
 		return slices.Contains([]string{"generate", "inspect", "init", "export", "place"}, name)
 	})
 }
-
-// requiredString adds a flag that must be given.
-func requiredString(command *cobra.Command, into *string, name, usage string) {
-	command.Flags().StringVar(into, name, "", usage+" (required)")
-	_ = command.MarkFlagRequired(name) // the flag exists
-}

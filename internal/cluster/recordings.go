@@ -61,7 +61,7 @@ func (f *Fit) Warnings(allowed []int) (warnings []string) {
 			100*f.HeldOut.Throughput))
 	}
 	if !f.Saturated {
-		warnings = append(warnings, fmt.Sprintf("the recordings never reach saturation, so the capacity is unknown; taking %.4g per node, the most that they show",
+		warnings = append(warnings, fmt.Sprintf("the recordings never reach saturation, or stay too near it, so the capacity is unknown; taking %.6g per node, the most that they show",
 			f.Capacity.PerNode))
 	}
 	unseen := slices.DeleteFunc(slices.Clone(allowed), func(n int) bool { return slices.Contains(f.Sizes, n) })

@@ -41,7 +41,7 @@ func (p Placement) Judge(ctx context.Context) (*Verdict, error) {
 	verdict := compareElasticity(scores[0].Series, rivals, p.Settings.Margin)
 	// Refusing VMs raises elasticity, so without this check the gate would reward it.
 	verdict.Checks = append(verdict.Checks, Check{"service_level", scores[0].RefusedShare <= leastRefused+p.Settings.RefusedShare,
-		fmt.Sprintf("it refuses %.2f%% of the VMs against its rivals' least of %.2f%% (gate.refused_share allows %.2f points more)",
+		fmt.Sprintf("it refuses %.2f%% of the VMs against its rivals' least of %.2f%% (gate.refused_vm_share allows %.2f points more)",
 			100*scores[0].RefusedShare, 100*leastRefused, 100*p.Settings.RefusedShare)})
 	for _, stress := range placementStresses {
 		if slices.Contains(p.Settings.Waive, stress.name) {

@@ -11,7 +11,7 @@ type Gate struct {
 	HoldOut      Duration `json:"hold_out,omitempty"` // 0 is the last fifth of the window's rows
 	Margin       float64  `json:"margin,omitempty"`
 	StressMargin float64  `json:"stress_margin,omitempty"`
-	RefusedShare float64  `json:"refused_share,omitempty"`
+	RefusedShare float64  `json:"refused_vm_share,omitempty"`
 	MaxAge       Duration `json:"max_age,omitempty"`
 	Completeness float64  `json:"completeness,omitempty"`
 	MinNewData   Duration `json:"min_new_data,omitempty"`
@@ -49,7 +49,7 @@ func (g Gate) check() error {
 	case g.StressMargin < 0:
 		return errors.New("gate.stress_margin cannot be negative")
 	case min(g.RefusedShare, g.Completeness) < 0 || max(g.RefusedShare, g.Completeness) > 1:
-		return errors.New("gate.refused_share and gate.completeness are shares, from 0 to 1")
+		return errors.New("gate.refused_vm_share and gate.completeness are shares, from 0 to 1")
 	}
 	for i := range g.Waive {
 		if err := oneOf("gate.waive", &g.Waive[i], "load_doubled", "burst", "metrics_outage", "saturated_signal"); err != nil {

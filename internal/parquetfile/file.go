@@ -65,7 +65,7 @@ func (f *File) readSchema() error {
 		return err
 	}
 	if f.reader, err = parquet.OpenFile(f.source, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true)); err != nil {
-		return fmt.Errorf("not a Parquet file, or one that is cut off: %w", err)
+		return fmt.Errorf("not a Parquet file (tideline import makes one), or one that is cut off: %w", err)
 	}
 	for _, stored := range f.reader.Root().Columns() {
 		c := column{name: stored.Name()}

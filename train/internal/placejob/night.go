@@ -66,7 +66,7 @@ func (n *night) Candidate(ctx context.Context) (*task.Result, *gate.Verdict, err
 	n.Log.Say("replaying the held-out VMs and the stress cases for the gate")
 	verdict, err := gate.Placement{
 		Setting: n.setting, Trace: n.trace, TestFrom: n.testFrom, Settings: n.gate, Threads: n.Threads,
-		Candidate: loaded, Rule: placement.Search{}, InService: n.inService,
+		Candidate: loaded, Rule: placement.Greedy(), InService: n.inService,
 	}.Judge(ctx)
 	if err != nil {
 		return nil, nil, n.blame(err)

@@ -12,6 +12,12 @@ import (
 	"github.com/tideline/tideline/internal/job"
 )
 
+// requiredString adds a flag that must be given.
+func requiredString(command *cobra.Command, into *string, name, usage string) {
+	command.Flags().StringVar(into, name, "", usage+" (required)")
+	_ = command.MarkFlagRequired(name) // the flag exists
+}
+
 // wordFlag takes one of a few words, in any letter case.
 func wordFlag(command *cobra.Command, into *string, name, usage string) {
 	command.Flags().Func(name, usage, func(word string) error {
