@@ -44,6 +44,18 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+// Loading replays a file's samples, so these also decide as they did.
+func TestVersion1OpensAsARuleAndFromLogs(t *testing.T) {
+	rule := must(Load("testdata/v1-rule.safetensors"))
+	if spec := rule.Spec(); rule.network != nil || !spec.Served || spec.Rule.Horizons != 3 || len(spec.Zone) < 10 {
+		t.Errorf("the rule's spec is %+v", spec)
+	}
+	logged := must(Load("testdata/v1-logs.safetensors"))
+	if spec := logged.Spec(); logged.network == nil || spec.Logs == nil || spec.Logs.Signal != "throughput" || len(spec.Metrics) != 3 {
+		t.Errorf("the spec from logs is %+v", spec)
+	}
+}
+
 func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 	whole := must(os.ReadFile(policyFixture))
 	edited := func(old, replacement string) []byte {
