@@ -9,7 +9,10 @@ import (
 )
 
 // The name and version by which gate.json says what it is.
-const Format, FormatVersion = "tideline-gate", 1
+const (
+	Format        = "tideline-gate"
+	FormatVersion = 1
+)
 
 // Outcome is how a service's night ended.
 type Outcome string

@@ -10,7 +10,10 @@ import (
 )
 
 // The name and version by which results.json says what it is.
-const Format, FormatVersion = "tideline-reproduction", 1
+const (
+	Format        = "tideline-reproduction"
+	FormatVersion = 1
+)
 
 // Header says what made a file of results.
 type Header struct {
