@@ -12,14 +12,15 @@ import (
 
 // ReproduceOptions say which paper's experiments to run, and how.
 type ReproduceOptions struct {
-	Paper   string    // derp or dues
-	Out     string    // the folder for results.json and report.html
-	Quick   bool      // run a form that takes seconds and tests no claim
-	Long    bool      // for derp, also train for 500,000 steps
-	Seeds   int       // for derp, of each network; 0 means 3
-	Redraw  string    // the results.json of an earlier run, to show again without training
-	Threads int       // 0 means one for each core; the results do not depend on it
-	Log     io.Writer // takes progress; nil for silence
+	Paper    string    // derp or dues
+	Out      string    // the folder for results.json and report.html
+	Quick    bool      // run a form that takes seconds and tests no claim
+	Long     bool      // for derp, also train for 500,000 steps
+	Seeds    int       // for derp, of each network; 0 means 3, and 2 for the longest runs
+	Patience int       // for dues, Ψ: the moves without a gain that end an episode; 0 means 16
+	Redraw   string    // the results.json of an earlier run, to show again without training
+	Threads  int       // 0 means one for each core; the results do not depend on it
+	Log      io.Writer // takes progress; nil for silence
 }
 
 // Reproduce runs the experiments of one of the papers behind Tideline, on the CPU.
@@ -32,6 +33,9 @@ func Reproduce(ctx context.Context, r ReproduceOptions) (_ *Result, err error) {
 	}
 	if r.Seeds < 0 || r.Seeds > 100 || r.Seeds > 0 && r.Redraw != "" {
 		return nil, fault.Input("give 1 to 100 seeds, and only for a new run")
+	}
+	if r.Patience < 0 || r.Patience > 256 || r.Patience > 0 && r.Redraw != "" {
+		return nil, fault.Input("give a patience of 1 to 256, the machines of the largest tree, and only for a new run")
 	}
 	if err := output.Check(r.Out); err != nil {
 		return nil, err
@@ -52,7 +56,7 @@ func (r ReproduceOptions) results(ctx context.Context) (reproduce.Results, error
 		return reproduce.Load(r.Redraw, r.Paper)
 	}
 	lab := &reproduce.Lab{
-		Quick: r.Quick, Long: r.Long, Seeds: r.Seeds, Threads: r.Threads, Log: progress.New(r.Log),
+		Quick: r.Quick, Long: r.Long, Seeds: r.Seeds, Patience: r.Patience, Threads: r.Threads, Log: progress.New(r.Log),
 		Train: func(ctx context.Context, job, out string, set []string) error {
 			_, err := Run(ctx, Options{Job: job, Out: out, Set: set, Device: "cpu", Threads: 1})
 			return err

@@ -60,7 +60,7 @@ func jobCommand(run func(context.Context, train.Options) (*train.Result, error))
 	}
 	requiredString(command, &options.Out, "out", "the `DIR` for the results")
 	command.Flags().StringArrayVar(&options.Set, "set", nil, "override a key of the job, as `KEY=VALUE`; may be repeated")
-	command.Flags().IntVar(&options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
+	threadsFlag(command, &options.Threads)
 	return command, options
 }
 

@@ -3,6 +3,7 @@ package reproduce
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/tideline/tideline/internal/simulate"
@@ -38,11 +39,11 @@ func (l *Lab) runDERP(ctx context.Context) (results *derp.Results, err error) {
 
 // derpRuns lists what is to be trained on a scenario.
 func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
-	// Three seeds of each network are as many as fit a quarter of an hour on two cores.
-	lengths, rivalSeeds, networkSeeds := []int{2000, 5000, 10_000, 20_000}, 20, cmp.Or(l.Seeds, 3)
+	// The networks get as many seeds as fit a quarter of an hour on two slow cores.
+	lengths, rivalSeeds, shortSeeds, longSeeds := []int{2000, 5000, 10_000, 20_000}, 20, cmp.Or(l.Seeds, 3), cmp.Or(l.Seeds, 2)
 	switch {
 	case l.Quick:
-		lengths, rivalSeeds, networkSeeds = []int{380, 400}, 2, cmp.Or(l.Seeds, 1)
+		lengths, rivalSeeds, shortSeeds, longSeeds = []int{380, 400}, 2, cmp.Or(l.Seeds, 1), cmp.Or(l.Seeds, 1)
 	case l.Long:
 		lengths = append(lengths, 500_000)
 	}
@@ -56,8 +57,10 @@ func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
 		}
 	}
 	add(derp.Rivals, lengths, rivalSeeds)
-	add(derp.Networks, lengths, networkSeeds)
-	add([]string{derp.Tideline}, []int{derp.TraceSteps}, networkSeeds)
+	firstLong, _ := slices.BinarySearch(lengths, 20_000)
+	add(derp.Networks, lengths[:firstLong], shortSeeds)
+	add(derp.Networks, lengths[firstLong:], longSeeds)
+	add([]string{derp.Tideline}, []int{derp.TraceSteps}, longSeeds)
 	return runs
 }
 

@@ -1,6 +1,7 @@
 package reproduce
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the placement job
 	"io"
@@ -18,7 +19,7 @@ var placementJob []byte
 
 // runDUES runs every method on every instance.
 func (l *Lab) runDUES(ctx context.Context) (results *dues.Results, err error) {
-	results = &dues.Results{Episodes: 300}
+	results = &dues.Results{Episodes: 300, Patience: cmp.Or(l.Patience, dues.DefaultPatience)}
 	if l.Quick {
 		results.Episodes = 3
 	}
@@ -38,7 +39,7 @@ func (l *Lab) runDUES(ctx context.Context) (results *dues.Results, err error) {
 				}
 				add(c, stage, placed.Elasticity())
 			}
-			for _, method := range dues.Methods {
+			for _, method := range dues.Methods(results.Patience) {
 				if c.Growth == "" || method.Name == dues.DUES {
 					trials = append(trials, duesTrial(method, results.Episodes, add(c, method.Name, 0)))
 				}
@@ -46,7 +47,7 @@ func (l *Lab) runDUES(ctx context.Context) (results *dues.Results, err error) {
 			byPolicy = append(byPolicy, add(c, dues.Tideline, 0), add(c, dues.TidelineAfterMFIP, 0))
 			add(c, dues.Bound, instance.Bound())
 		}
-		return l.runAll(ctx, dues.Paper, append(trials, l.policyTrial(byPolicy)))
+		return l.runAll(ctx, dues.Paper, append(trials, l.policyTrial(byPolicy, results.Patience)))
 	})
 	return results, err
 }
@@ -73,16 +74,15 @@ func (l *Lab) duesCases() (cases []dues.Case) {
 
 // duesTrial returns the work that fills in a run.
 func duesTrial(method dues.Method, episodes int, run *dues.Run) trial {
-	microseconds := 6000
+	eachMove := 200 // microseconds for each unit of Ψ
 	switch {
-	case method.Patient:
-		microseconds = 100 << run.Levels
 	case method.Learns && method.Guided:
-		microseconds = 60_000
+		eachMove = 4000
 	case method.Learns:
-		microseconds = 20_000
+		eachMove = 1200
 	}
-	return trial{episodes, microseconds, func(_ context.Context, tick func() error) error {
+	machines := 1 << (run.Levels - 1)
+	return trial{episodes, eachMove * min(method.Patience, machines), func(_ context.Context, tick func() error) error {
 		e, err := run.Draw().Place(method.FirstStage)
 		if err != nil {
 			return err
@@ -97,7 +97,7 @@ func duesTrial(method dues.Method, episodes int, run *dues.Run) trial {
 }
 
 // policyTrial trains the ready placement job once, on its own tree and trace, and fills in runs with the file that it exports.
-func (l *Lab) policyTrial(runs []*dues.Run) trial {
+func (l *Lab) policyTrial(runs []*dues.Run, patience int) trial {
 	cloud, microseconds := dataset.Cloud{Seed: 1, Span: 4 * 24 * time.Hour, Cores: 5500}, 150_000_000
 	var set []string
 	if l.Quick {
@@ -120,7 +120,7 @@ func (l *Lab) policyTrial(runs []*dues.Run) trial {
 		for _, run := range runs {
 			first, migrations := placement.Method(policy), 0
 			if run.Method == dues.TidelineAfterMFIP {
-				first, migrations = placement.MFIP(), dues.Patience
+				first, migrations = placement.MFIP(), patience
 			}
 			if run.Elasticity, run.Rejected, err = run.Draw().Solve(first, policy, migrations); err != nil {
 				return err

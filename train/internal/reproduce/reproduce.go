@@ -23,6 +23,7 @@ import (
 type Lab struct {
 	Quick, Long bool
 	Seeds       int // of DERP's networks; 0 for the default
+	Patience    int // DUES's Ψ; 0 for the default
 	Threads     int
 	Log         *progress.Log
 	// Train runs a job as tideline train does, on one thread.

@@ -44,7 +44,7 @@ func TestLongAddsHalfAMillionSteps(t *testing.T) {
 }
 
 func TestSeedsOverrideTheDefault(t *testing.T) {
-	for seeds, want := range map[int]int{0: 3, 5: 5} {
+	for seeds, want := range map[int]int{0: 2, 5: 5} {
 		runs := slices.DeleteFunc((&Lab{Seeds: seeds}).derpRuns("simple"), func(run *derp.Run) bool { return run.Agent != derp.Double || run.Steps != 20_000 })
 		if len(runs) != want {
 			t.Errorf("with %d seeds: %d runs, want %d", seeds, len(runs), want)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tideline/tideline/internal/report"
 	"github.com/tideline/tideline/train/internal/reproduce/finding"
@@ -33,7 +34,8 @@ func (r *Results) byLength(scenario string, cell func(reward finding.Estimate) s
 		table.Columns = append(table.Columns, stepsText(steps))
 	}
 	for _, agent := range agents {
-		row := report.Row{Name: agent, Marked: agent == Tideline, Cells: []string{strconv.Itoa(len(r.seeds(scenario, agent, r.longest())))}}
+		seeds := finding.Distinct(r.lengths(), func(steps int) string { return strconv.Itoa(len(r.seeds(scenario, agent, steps))) })
+		row := report.Row{Name: agent, Marked: agent == Tideline, Cells: []string{strings.Join(seeds, ", then ")}}
 		for _, steps := range r.lengths() {
 			var reward finding.Estimate
 			if agent != Tideline || steps == r.shownLength() {

@@ -130,7 +130,7 @@ func (r *recorder) Learn(_ []float32, _ int, reward float64, _ []float32, allowe
 // The first four moves each relieve the last machine by a tenth. With four machines, Ψ is 4.
 func TestAnEpisodeFollowsAlgorithmTwo(t *testing.T) {
 	agent := new(recorder)
-	highest, curve, err := small(0, 0, 0, 1, 0, 0, 8, 0).Update(Method{Guided: true, Learns: true}, agent, 1, func() error { return nil })
+	highest, curve, err := small(0, 0, 0, 1, 0, 0, 8, 0).Update(Method{Guided: true, Learns: true, Patience: DefaultPatience}, agent, 1, func() error { return nil })
 	testkit.Check(err)
 	gains := []float64{0.1 / 0.7, 0.2 / 0.7, 0.3 / 0.7, 0.4 / 0.7}
 	fruitless := len(finding.Where(agent.rewards, func(reward float64) bool { return reward <= 0 }))

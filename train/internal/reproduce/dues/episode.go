@@ -9,9 +9,9 @@ import (
 const (
 	// greedyChance is Table III's ε.
 	greedyChance = 0.98
-	// Patience is Ψ, the moves without a gain that end an episode. The paper asks only that it not exceed
-	// the number of machines. This is the number in its smallest tree, and a larger one would not fit the time.
-	Patience = 32
+	// DefaultPatience is the Ψ that fits a quarter of an hour on two slow cores. The paper asks only
+	// that it not exceed the number of machines.
+	DefaultPatience = 16
 	// xi keeps the reward's denominator above zero. The paper leaves it anywhere up to 1.
 	xi = 0.5
 )
@@ -33,19 +33,21 @@ type Method struct {
 	Name, FirstStage string
 	Guided           bool // by Algorithms 3 and 4; otherwise any VM goes to any machine
 	Learns           bool // otherwise it draws each machine at random
-	Patient          bool // Ψ is the number of machines
+	Patience         int  // Ψ, the moves without a gain that end an episode; capped at the number of machines
 }
 
-// Methods are the paper's six, and two controls: DUES without its network, and that at the largest Ψ allowed.
-var Methods = []Method{
-	{Name: DQN, FirstStage: Random, Learns: true},
-	{Name: DQNS1, FirstStage: MFIP, Learns: true},
-	{Name: DURP, FirstStage: Random, Guided: true, Learns: true},
-	{Name: DUEDP, FirstStage: Equal, Guided: true, Learns: true},
-	{Name: DUGP, FirstStage: Greedy, Guided: true, Learns: true},
-	{Name: DUES, FirstStage: MFIP, Guided: true, Learns: true},
-	{Name: NoNetwork, FirstStage: MFIP, Guided: true},
-	{Name: Patient, FirstStage: MFIP, Guided: true, Patient: true},
+// Methods returns the paper's six, and two controls: DUES without its network, and that at the largest Ψ allowed.
+func Methods(patience int) []Method {
+	return []Method{
+		{Name: DQN, FirstStage: Random, Learns: true, Patience: patience},
+		{Name: DQNS1, FirstStage: MFIP, Learns: true, Patience: patience},
+		{Name: DURP, FirstStage: Random, Guided: true, Learns: true, Patience: patience},
+		{Name: DUEDP, FirstStage: Equal, Guided: true, Learns: true, Patience: patience},
+		{Name: DUGP, FirstStage: Greedy, Guided: true, Learns: true, Patience: patience},
+		{Name: DUES, FirstStage: MFIP, Guided: true, Learns: true, Patience: patience},
+		{Name: NoNetwork, FirstStage: MFIP, Guided: true, Patience: patience},
+		{Name: Patient, FirstStage: MFIP, Guided: true, Patience: math.MaxInt},
+	}
 }
 
 // Agent chooses the machine that a VM moves to. It must not keep the slices that it is given.
@@ -86,10 +88,7 @@ func (e *Emulator) episode(method Method, agent Agent, random *rand.Rand) (highe
 		return 0, err
 	}
 	var now, next turn
-	baseline, fruitless, patience := e.elasticity, 0, min(Patience, len(e.machines))
-	if method.Patient {
-		patience = len(e.machines)
-	}
+	baseline, fruitless, patience := e.elasticity, 0, min(method.Patience, len(e.machines))
 	highest = baseline
 	for e.prepare(&now, method, random); now.allowed != nil; now, next = next, now {
 		to := drawAllowed(now.allowed, random)

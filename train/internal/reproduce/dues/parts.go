@@ -34,7 +34,7 @@ func (r *Results) parts() []finding.Part {
 		{
 			Title: "Second stage: the highest elasticity of any episode", Table: r.byLevels(second), Charts: r.byTenants(slices.Concat(papersMethods, beside)),
 			Note: fmt.Sprintf("An episode ends after %d moves that gain nothing. “No network” is DUES with each machine drawn at random, and “patient” lets it make "+
-				"as many such moves as there are machines. After MFIP, Tideline may migrate %[1]d VMs.", Patience),
+				"as many such moves as there are machines. After MFIP, Tideline may migrate %[1]d VMs.", r.Patience),
 		},
 		r.convergence(), r.tableIV(AllGrow), r.tableIV(OneGrows),
 	}

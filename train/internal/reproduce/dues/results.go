@@ -11,7 +11,7 @@ import (
 // The rows that stand beside the paper's methods.
 const (
 	Tideline          = "Tideline"            // the exported policy places the arrivals, and migrates nothing
-	TidelineAfterMFIP = "Tideline after MFIP" // it takes MFIP's placement, and may make Patience migrations
+	TidelineAfterMFIP = "Tideline after MFIP" // it takes MFIP's placement, and may make Ψ migrations
 	Bound             = "upper bound"
 )
 
@@ -24,6 +24,7 @@ type Results struct {
 	Claims   []finding.Claim `json:"claims"`
 	Table    []Cell          `json:"table"`
 	Episodes int             `json:"episodes"`
+	Patience int             `json:"patience"`
 	Runs     []*Run          `json:"runs"`
 }
 
@@ -46,7 +47,7 @@ type Cell struct {
 // Conclude fills in the table and the claims, and returns what is to be shown.
 func (r *Results) Conclude() (finding.Findings, error) {
 	if slices.Contains(r.Runs, nil) || len(r.of(DUES, 0)) == 0 || r.Episodes < 1 || slices.ContainsFunc(r.Runs, func(run *Run) bool {
-		updated := slices.ContainsFunc(Methods, func(m Method) bool { return m.Name == run.Method })
+		updated := slices.ContainsFunc(Methods(r.Patience), func(m Method) bool { return m.Name == run.Method })
 		return updated && (len(run.Curve.Highest) != r.Episodes || len(run.Curve.Last) != r.Episodes)
 	}) {
 		return finding.Findings{}, errors.New("it lacks runs, or some of their episodes")
