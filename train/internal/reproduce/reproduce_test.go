@@ -44,10 +44,10 @@ func TestLongAddsHalfAMillionSteps(t *testing.T) {
 }
 
 func TestSeedsOverrideTheDefault(t *testing.T) {
-	for seeds, want := range map[int]int{0: 2, 5: 5} {
-		runs := slices.DeleteFunc((&Lab{Seeds: seeds}).derpRuns("simple"), func(run *derp.Run) bool { return run.Agent != derp.Double || run.Steps != 20_000 })
-		if len(runs) != want {
-			t.Errorf("with %d seeds: %d runs, want %d", seeds, len(runs), want)
+	for _, c := range []struct{ seeds, steps, want int }{{0, 10_000, 3}, {0, 20_000, 2}, {5, 10_000, 5}, {5, 20_000, 5}} {
+		runs := slices.DeleteFunc((&Lab{Seeds: c.seeds}).derpRuns("simple"), func(run *derp.Run) bool { return run.Agent != derp.Double || run.Steps != c.steps })
+		if len(runs) != c.want {
+			t.Errorf("with %d seeds and %d steps: %d runs, want %d", c.seeds, c.steps, len(runs), c.want)
 		}
 	}
 }
