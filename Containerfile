@@ -21,6 +21,8 @@ FROM source AS build-trainer
 ARG VERSION=unknown
 ARG CUDA=
 ARG LIBTORCH_URL=
+# For CUDA the build fetches PyTorch with pip, which brings all of NVIDIA's libraries that it needs.
+RUN if [ "$CUDA" = 1 ]; then apt-get update && apt-get install --yes --no-install-recommends python3-pip; fi
 RUN make install PREFIX=/opt/tideline VERSION="$VERSION" CUDA="$CUDA" LIBTORCH_URL="$LIBTORCH_URL"
 
 # The installed tree holds libtorch. It needs only the C and C++ libraries of the Debian that built it.

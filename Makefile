@@ -7,7 +7,7 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/cli/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build trainer controller wrapper pure-go demo demo-live test test-integration test-portable test-install lint fuzz bench datasets install dist clean
+.PHONY: build trainer controller wrapper pure-go demo demo-live test test-integration test-portable test-install lint fuzz bench forecaster datasets install dist clean
 
 # Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
 export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
@@ -25,6 +25,7 @@ trainer:
 	@CGO_ENABLED=0 go build -o /dev/null ./internal/tools/libtorch
 	@$(MAKE) --no-print-directory -j2 wrapper pure-go
 	$(TORCH) go build -ldflags '$(STAMP)' -o bin/ ./cmd/tideline
+	@CGO_ENABLED=0 go run ./internal/tools/libtorch check bin/tideline
 
 wrapper:
 	@$(TORCH) go build github.com/sugarme/gotch/libtch
@@ -70,6 +71,10 @@ fuzz:
 bench: build
 	bench/run.sh $(ONLY)
 
+# Makes the weights that are built into the trainer anew.
+forecaster: trainer
+	bin/tideline pretrain "$${TIDELINE_SHARED:-../shared}/traces/pool.parquet" --device cpu --out train/internal/forecaster
+
 datasets: trainer
 	cd datasets && ./generate.sh ../bin/tideline
 
@@ -77,6 +82,7 @@ datasets: trainer
 install: build
 	$(TORCH) go run ./internal/tools/libtorch bundle bin/tideline "$(DESTDIR)$(PREFIX)/lib/tideline"
 	$(TORCH) go build -ldflags '$(STAMP) -s -r $$ORIGIN/../lib/tideline' -o "$(DESTDIR)$(PREFIX)/bin/" ./cmd/tideline
+	CGO_ENABLED=0 go run ./internal/tools/libtorch check "$(DESTDIR)$(PREFIX)/bin/tideline"
 	cp bin/tideline-controller "$(DESTDIR)$(PREFIX)/bin/"
 	mkdir -p "$(DESTDIR)$(PREFIX)/share/tideline"
 	cp -R LICENSE README.md configs datasets docs "$(DESTDIR)$(PREFIX)/share/tideline/"

@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
+from statistics import geometric_mean, mean, median
 
 SHARED = Path(os.environ.get("TIDELINE_SHARED", "../shared"))
 SEEDS = (1, 2, 3)
@@ -25,6 +27,8 @@ class Run:
     reward: dict[str, float]
     kind: str
     seconds: float
+    cpu_seconds: float
+    above_band: float | None
     policy_bytes: int
 
 
@@ -35,14 +39,20 @@ def run(*command: str | Path) -> str:
     return done.stdout
 
 
+def cpu_of_children() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def train(job: Path, seed: int, *flags: str) -> Run:
     with tempfile.TemporaryDirectory() as out:
-        began = time.perf_counter()
+        began, cpu_before = time.perf_counter(), cpu_of_children()
         run("bin/tideline", "train", job, "--out", out, "--device", "cpu", "--set", f"seed={seed}", *flags)
         seconds = time.perf_counter() - began
         card = json.loads(Path(out, "scorecard.json").read_text())
         cost, reward = ({name: row[key] for name, row in card["policies"].items()} for key in ("cost", "reward"))
-        return Run(cost, reward, card["policy"]["kind"], seconds, Path(out, "policy.safetensors").stat().st_size)
+        above, size = card.get("forecast", {}).get("above_share"), Path(out, "policy.safetensors").stat().st_size
+        return Run(cost, reward, card["policy"]["kind"], seconds, cpu_of_children() - cpu_before, above, size)
 
 
 def benchmark(package: str, pattern: str, *flags: str, unit: str = "ns/op") -> dict[str, float]:
@@ -87,7 +97,7 @@ def memory() -> None:
 
 def kernel() -> None:
     def ours() -> dict[str, float]:
-        return benchmark("runtime/internal/network", "Forward") | benchmark("runtime/internal/autoscale", "Decide")
+        return benchmark("runtime/internal/network", "Forward") | benchmark("runtime/internal/autoscale", "Decide|Plan")
 
     turns = [(micro("infer")[0], ours()) for _ in range(TURNS)]
     theirs = median(t[0] for t in turns)
@@ -159,10 +169,35 @@ def quality() -> None:
         for title, above, costs, below in columns:
             ratios = [own[name][above] / costs[name][below] for name in runs]
             rows.append([title, *ratios, mean(ratios)])
-        rows.append(["networks exported", *(sum(r.kind == "network" for r in seeds) for seeds in runs.values()), ""])
+        rows.append(["exported", *(" ".join(sorted({r.kind for r in seeds})) for seeds in runs.values()), ""])
         rows.append(["longest run, s", *(round(max(r.seconds for r in seeds)) for seeds in runs.values()), ""])
         rows.append(["largest file, kB", *(max(r.policy_bytes for r in seeds) // 1000 for seeds in runs.values()), ""])
         table(f"signal: {signal} | " + " | ".join(runs) + " | mean", rows)
+
+
+def services() -> None:
+    expected = json.loads((SHARED / "bench/services/expected.json").read_text())
+    clusters = ("vms", "ring", "pods")
+
+    def summary(costs: dict[str, float]) -> list[object]:
+        ratios = {name: cost / expected[name]["hpa-tuned"]["cost"] for name, cost in costs.items()}
+        means = [geometric_mean(r for name, r in ratios.items() if name.endswith(cluster)) for cluster in clusters]
+        return [*means, f"{max(ratios.values()):.3f} ({max(ratios, key=lambda name: ratios[name])})"]
+
+    rows = [[row, *summary({name: own[row]["cost"] for name, own in expected.items()})] for row in ("first-release",)]
+    for preset in ("default", "instant"):
+        flags = ("--set", f"agent.preset={preset}")
+        runs = {name: train(SHARED / f"bench/services/{name}.yaml", 1, *flags) for name in expected}
+        cpu = [r.cpu_seconds for r in runs.values()]
+        above = mean(r.above_band for r in runs.values() if r.above_band is not None)
+        kinds = Counter(r.kind for r in runs.values())
+        learned = summary({name: r.cost["learned"] for name, r in runs.items()})
+        rows.append([preset, *learned, f"{mean(cpu):.1f}, most {max(cpu):.1f}", f"{above:.2%}", dict(kinds)])
+        if preset == "default":
+            alone = {name: r.cost.get("planner", r.cost["learned"]) for name, r in runs.items()}
+            rows.append(["default, less its networks", *summary(alone)])
+            rows.append(["predictive", *summary({name: r.cost["predictive"] for name, r in runs.items()})])
+    table("policy | vms | ring | pods | worst | CPU s a service | rows above the band | exported", rows)
 
 
 def drills() -> None:
@@ -224,6 +259,7 @@ PARTS: list[Callable[[], None]] = [
     speed,
     model,
     quality,
+    services,
     drills,
     pods,
     assess,

@@ -29,7 +29,7 @@ func ONNX(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	if file.Network == nil {
-		return nil, errors.New("the policy is a tuned rule, with no network for ONNX to hold; " +
+		return nil, errors.New("the policy is a planner or a tuned rule, with no network for ONNX to hold; " +
 			"export it as Go source, or train with agent.export: network")
 	}
 	metadata := map[string]string{

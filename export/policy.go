@@ -23,9 +23,12 @@ func Encode(file *policy.File) ([]byte, error) { return encode(file, nil) }
 // encode signs the file if there is a key.
 func encode(file *policy.File, key ed25519.PrivateKey) ([]byte, error) {
 	var offset, scale []float32
-	var layers []trainer.Layer
+	var layers, forecaster []trainer.Layer
 	if file.Network != nil {
 		offset, scale, layers = file.Network.Values()
+	}
+	if file.Forecaster != nil {
+		_, _, forecaster = file.Forecaster.Values()
 	}
 	blankChecksum := "sha256:" + strings.Repeat("0", 2*sha256.Size)
 	metadata := map[string]string{
@@ -43,7 +46,7 @@ func encode(file *policy.File, key ed25519.PrivateKey) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := safetensors(metadata, layers)
+	data, err := safetensors(metadata, layers, forecaster)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func addAsJSON(metadata map[string]string, values map[string]any) error {
 	return nil
 }
 
-func safetensors(metadata map[string]string, layers []trainer.Layer) ([]byte, error) {
+func safetensors(metadata map[string]string, layers, forecaster []trainer.Layer) ([]byte, error) {
 	entries := map[string]any{"__metadata__": metadata}
 	var body bytes.Buffer
 	add := func(name string, values []float32, shape ...int) {
@@ -82,11 +85,15 @@ func safetensors(metadata map[string]string, layers []trainer.Layer) ([]byte, er
 		_ = binary.Write(&body, binary.LittleEndian, values) // a buffer takes any float32
 		entries[name] = map[string]any{"dtype": "F32", "shape": shape, "data_offsets": []int{from, body.Len()}}
 	}
-	for i, layer := range layers {
-		outputs := len(layer.Bias)
-		add(fmt.Sprintf("layers.%d.weight", i), layer.Weights, len(layer.Weights)/outputs, outputs)
-		add(fmt.Sprintf("layers.%d.bias", i), layer.Bias, outputs)
+	addLayers := func(prefix string, layers []trainer.Layer) {
+		for i, layer := range layers {
+			outputs := len(layer.Bias)
+			add(fmt.Sprintf("%s%d.weight", prefix, i), layer.Weights, len(layer.Weights)/outputs, outputs)
+			add(fmt.Sprintf("%s%d.bias", prefix, i), layer.Bias, outputs)
+		}
 	}
+	addLayers(trainer.NetworkTensors, layers)
+	addLayers(trainer.ForecasterTensors, forecaster)
 	header, err := json.Marshal(entries)
 	if err != nil {
 		return nil, err

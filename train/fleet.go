@@ -19,6 +19,7 @@ import (
 	"github.com/tideline/tideline/internal/store/checkpoint"
 	"github.com/tideline/tideline/train/internal/fleet"
 	"github.com/tideline/tideline/train/internal/task"
+	"github.com/tideline/tideline/train/internal/torch"
 )
 
 // service is one job of a fleet that is trained once, with no gate.
@@ -27,6 +28,7 @@ type service struct {
 	document *job.Document
 	kind     *task.Kind
 	folder   output.Folder
+	log      *progress.Log  // once it has begun
 	inferred map[string]any // the keys that the job left to its data
 	err      error          // why it failed
 }
@@ -82,59 +84,76 @@ func (o Options) openFleet(
 	return services, nil
 }
 
-// trainServices gives each thread one service at a time, so that memory does not grow with the fleet.
+// trainServices gives each thread of the CPU one service at a time, so that memory does not grow with the fleet.
 func (o Options) trainServices(ctx context.Context, services []*service) error {
 	out := &lockedWriter{out: cmp.Or(o.Log, io.Discard)}
 	log := progress.New(out)
 	threads, _ := settleThreads(o.Out, o.Threads) // openFleet has checked them
-	device, err := o.device(log)
-	if err != nil {
+	if err := checkDevice(o.Device); err != nil {
 		return err
 	}
+	var jobs []*job.Document
+	for _, s := range services {
+		jobs = append(jobs, s.document)
+	}
+	device := chooseDevice(o.Device, workloadOf(threads, jobs...), log)
 	log.Start("", 0).Close() // says which device
 
+	runOf := func(s *service, threads int) task.Run {
+		s.log = progress.New(nil)
+		return task.Run{
+			Document: s.document, Device: device, Threads: threads, Log: s.log, Out: s.folder.Path, Resume: o.Resume,
+		}
+	}
 	var done atomic.Int64
-	work := func(s *service, threads int) error {
-		run := task.Run{
-			Document: s.document, Device: device, Threads: threads,
-			Log: progress.New(nil), Out: s.folder.Path, Resume: o.Resume,
-		}
-		if s.err == nil && ctx.Err() == nil {
-			s.err = s.train(ctx, run)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
+	finish := func(s *service) {
 		own := progress.New(fleet.Prefixed(out, s.name))
-		for _, warning := range run.Log.Warnings() {
+		for _, warning := range s.log.Warnings() {
 			own.Warn("%s", warning)
 		}
 		own.Say("finished, %d of %d", done.Add(1), len(services))
-		return nil
+	}
+	if device != torch.CPU {
+		trainInBatches(ctx, services, func(s *service) task.Run { return runOf(s, threads) }, finish)
+	}
+	work := func(s *service, threads int) {
+		run := runOf(s, threads)
+		if s.err == nil && ctx.Err() == nil {
+			s.conclude(s.kind.Train(ctx, run))
+		}
+		if ctx.Err() == nil {
+			finish(s)
+		}
 	}
 	var group errgroup.Group
 	group.SetLimit(threads)
 	for _, s := range services {
-		if s.err == nil && s.kind.TrainNights == nil {
-			_ = work(s, threads) // this kind takes every thread, and much memory
-			continue
+		switch {
+		case s.log != nil: // it was in a batch
+		case s.err == nil && s.kind.TrainTogether == nil:
+			work(s, threads) // this kind takes every thread, and much memory
+		default:
+			group.Go(func() error {
+				work(s, max(threads/len(services), 1))
+				return nil
+			})
 		}
-		group.Go(func() error { return work(s, max(threads/len(services), 1)) })
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	_ = group.Wait() // each service has its error
+	return ctx.Err()
 }
 
-func (s *service) train(ctx context.Context, run task.Run) error {
-	result, err := s.kind.Train(ctx, run)
-	if err != nil {
-		return err
+// conclude writes a service's results, or keeps its error.
+func (s *service) conclude(result *task.Result, err error) {
+	if err == nil {
+		s.inferred = result.Inferred
+		err = s.folder.Write(append(result.Files, result.Report.File())...)
 	}
-	s.inferred = result.Inferred
-	if err := s.folder.Write(append(result.Files, result.Report.File())...); err != nil {
-		return err
+	if err == nil {
+		// The job has a name, so an earlier policy's origin no longer applies.
+		err = cmp.Or(s.folder.Remove(store.OriginFile), checkpoint.Clear(s.folder.Path))
 	}
-	// The job has a name, so an earlier policy's origin no longer applies.
-	return cmp.Or(s.folder.Remove(store.OriginFile), checkpoint.Clear(s.folder.Path))
+	s.err = err
 }
 
 func (o Options) indexLines(services []*service) (lines []report.Service) {

@@ -17,9 +17,9 @@ import (
 
 // scalingRun is what a scaling job left.
 type scalingRun struct {
-	policyPath string
-	decisions  []decisionRow
-	Test       struct {
+	policyPath, summary string
+	decisions           []decisionRow
+	Test                struct {
 		From time.Time
 		Rows int
 	}
@@ -28,17 +28,23 @@ type scalingRun struct {
 		Cost, Reward float64
 		Settings     string
 	}
+	Forecast struct {
+		Rows       int
+		AboveShare float64 `json:"above_share"`
+		BelowShare float64 `json:"below_share"`
+	}
 	Warnings []string
 }
 
 type decisionRow struct {
-	Time       time.Time `parquet:"time,timestamp(microsecond)"`
-	Load       float64   `parquet:"load"`
-	Serving    int       `parquet:"nodes_serving"`
-	Billed     int       `parquet:"nodes_billed"`
-	Throughput float64   `parquet:"throughput"`
-	Reason     string    `parquet:"reason"`
-	Wanted     int       `parquet:"nodes_wanted"`
+	Time        time.Time `parquet:"time,timestamp(microsecond)"`
+	Load        float64   `parquet:"load"`
+	Serving     int       `parquet:"nodes_serving"`
+	Billed      int       `parquet:"nodes_billed"`
+	Throughput  float64   `parquet:"throughput"`
+	Reason      string    `parquet:"reason"`
+	Wanted      int       `parquet:"nodes_wanted"`
+	Explanation string    `parquet:"explanation"`
 }
 
 func runScaling(t *testing.T, job string, set ...string) *scalingRun {
@@ -54,7 +60,7 @@ func runScalingOn(t *testing.T, device, job string, set ...string) *scalingRun {
 		t.Fatal(err)
 	}
 	t.Log(result.Summary)
-	run := &scalingRun{policyPath: filepath.Join(out, "policy.safetensors")}
+	run := &scalingRun{policyPath: filepath.Join(out, "policy.safetensors"), summary: result.Summary}
 	run.decisions = testkit.Must(parquet.ReadFile[decisionRow](filepath.Join(out, "decisions.parquet")))
 	testkit.Check(json.Unmarshal(testkit.Must(os.ReadFile(filepath.Join(out, "scorecard.json"))), run))
 	return run

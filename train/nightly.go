@@ -12,9 +12,11 @@ import (
 	"github.com/tideline/tideline/export"
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/cli/progress"
+	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/train/internal/fleet"
 	"github.com/tideline/tideline/train/internal/nightly"
+	"github.com/tideline/tideline/train/internal/torch"
 )
 
 // ErrHeld is what Nightly's error wraps if nothing failed, but the gate kept some service's policy in place.
@@ -93,13 +95,12 @@ func (o NightlyOptions) connect(ctx context.Context, c *nightly.Config) (err err
 			return fault.Input("%w", err)
 		}
 	}
-	log := progress.New(c.Log)
-	c.Device, err = o.device(log)
-	if err != nil {
-		return err
+	c.ChooseDevice = func(jobs []*job.Document) torch.Device {
+		log := progress.New(c.Log)
+		defer func() { log.Start("", 0).Close() }() // says which device
+		return chooseDevice(o.Device, workloadOf(c.Threads, jobs...), log)
 	}
-	log.Start("", 0).Close() // says which device
-	return nil
+	return checkDevice(o.Device)
 }
 
 // lockedWriter lets a fleet's services share one log.

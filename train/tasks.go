@@ -16,8 +16,8 @@ import (
 // kinds has each kind of job, by the value of its key task.
 var kinds = map[string]*task.Kind{
 	trainer.ScalingTask: {
-		Task:        trainer.ScalingTask,
-		Train:       scalejob.Train,
+		Task:  trainer.ScalingTask,
+		Train: scalejob.Train, TrainTogether: scalejob.TrainTogether,
 		Evaluate:    scalejob.Evaluate,
 		Sweep:       scalejob.Sweep,
 		ReadTable:   scalejob.ReadTable,

@@ -9,7 +9,6 @@ import (
 	"io"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/cli/output"
@@ -104,11 +103,10 @@ func Sweep(ctx context.Context, factors []float64, options Options) (*Result, er
 // train is run for work that needs a device and keeps checkpoints, which go once its results are written.
 func (o Options) train(ctx context.Context, files plan, work work) (*Result, error) {
 	result, err := o.run(ctx, files, func(run task.Run, kind *task.Kind) (*task.Result, error) {
-		device, err := o.device(run.Log)
-		if err != nil {
+		if err := checkDevice(o.Device); err != nil {
 			return nil, err
 		}
-		run.Device = device
+		run.Device = chooseDevice(o.Device, workloadOf(run.Threads, run.Document), run.Log)
 		run.Out = o.Out
 		run.Resume = o.Resume
 		return work(run, kind)
@@ -171,22 +169,4 @@ func settleThreads(out string, threads int) (int, error) {
 		return 0, fault.Input("give a folder for the results, and a number of threads that is not negative")
 	}
 	return cmp.Or(threads, runtime.GOMAXPROCS(0)), nil
-}
-
-func (o Options) device(log *progress.Log) (torch.Device, error) {
-	const noGPU = "there is no GPU, or this program was not built with CUDA=1"
-	name := cmp.Or(strings.ToLower(o.Device), "auto")
-	switch {
-	case name == "cpu":
-		return torch.CPU, nil
-	case name != "auto" && name != "cuda":
-		return torch.CPU, fault.Input("the device is %q; it must be auto, cpu or cuda", name)
-	case torch.HasCUDA():
-		log.SayOnStart("device: cuda")
-		return torch.CUDA, nil
-	case name == "cuda":
-		return torch.CPU, fault.Input("cannot train on cuda: %s", noGPU)
-	}
-	log.SayOnStart("device: cpu (" + noGPU + ")")
-	return torch.CPU, nil
 }

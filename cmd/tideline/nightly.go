@@ -40,6 +40,6 @@ func nightlyCommand() *cobra.Command {
 	timeFlag(command, &now, "now", "run as if at `TIME`, to replay a past night")
 	flags.IntVar(&night.Shards, "shards", 1, "split a fleet among `N` runs")
 	flags.IntVar(&night.Shard, "shard", 0, "be run number `I` of those, from 0 (default: $JOB_COMPLETION_INDEX)")
-	deviceFlag(command, options)
+	deviceFlag(command, &options.Device)
 	return command
 }

@@ -27,7 +27,8 @@ func rootCommand() *cobra.Command {
 	}
 	group("Start here", assessCommand())
 	group("Get data", importCommand(), joinCommand(), generateCommand(), inspectCommand())
-	group("Learn a policy", initCommand(), trainCommand(), evaluateCommand(), sweepCommand(), reproduceCommand())
+	group("Learn a policy", initCommand(), trainCommand(), evaluateCommand(), sweepCommand(),
+		pretrainCommand(), reproduceCommand())
 	group("Use it", nightlyCommand(), storeCommand(), exportCommand(), placeCommand())
 	addCompletion(root)
 	return root

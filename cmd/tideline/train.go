@@ -79,12 +79,12 @@ func runFlags(command *cobra.Command, options *train.Options) {
 	threadsFlag(command, &options.Threads)
 }
 
-func deviceFlag(command *cobra.Command, options *train.Options) {
-	command.Flags().StringVar(&options.Device, "device", "auto", "the `DEVICE` to train on: auto, cpu or cuda")
+func deviceFlag(command *cobra.Command, device *string) {
+	command.Flags().StringVar(device, "device", "auto", "the `DEVICE` to train on: auto, cpu or cuda")
 }
 
 func trainingFlags(command *cobra.Command, options *train.Options) {
-	deviceFlag(command, options)
+	deviceFlag(command, &options.Device)
 	command.Flags().BoolVar(&options.Resume, "resume", false,
 		"go on from the checkpoint that an unfinished run left in --out, if any")
 }

@@ -29,6 +29,10 @@ func Check(ctx context.Context, conf *config.Config, out io.Writer) error {
 	line := func(name, format string, args ...any) { fmt.Fprintf(columns, name+"\t"+format+"\n", args...) }
 	line("mode", "%s", conf.Mode)
 	w.checkPolicy(ctx, line)
+	w.readCalendar()
+	if w.calendar.read {
+		line("calendar", "%s", describeEvents(w.calendar.events))
+	}
 	row := w.checkMonitor(ctx, line)
 	w.checkTarget(ctx, row, line)
 	if w.state.lease != nil {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -114,4 +115,46 @@ lease: {name: tideline-controller}`, mode, address, policy, s.url, s.kubeconfig)
 			}
 		})
 	}
+}
+
+func TestAnEditedCalendarTakesEffectAndABrokenOneChangesNothing(t *testing.T) {
+	s, address := newStandIn(t), fmt.Sprint("127.0.0.1:", servers.FreePort())
+	s.replicas.Store(4)
+	policy := testkit.WriteFile(t, "policy", policytest.Bytes(policytest.Spec(time.Second)))
+	calendar := testkit.WriteFile(t, "events.yaml", []byte("events: []"))
+	conf := testkit.Must(config.Load(testkit.WriteFile(t, "controller.yaml", fmt.Appendf(nil, `
+service: orders
+listen: %s
+state: state
+calendar: %q
+policy: {file: %q}
+monitor: {prometheus: {url: %q, queries: {load: "200"}}}
+target: {kubernetes: {preset: deployment, namespace: orders, name: orders, kubeconfig: %q}}`,
+		address, calendar, policy, s.url, s.kubeconfig)), nil))
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { testkit.Check(Run(ctx, conf, slog.New(slog.NewJSONHandler(t.Output(), nil)))) })
+
+	const launch = `The event \"launch\" asks for at least 9 nodes`
+	shows := func(wanted ...string) {
+		servers.WaitFor(t, wanted[0], func() bool {
+			response, err := http.Get("http://" + address + "/status")
+			if err != nil {
+				return false
+			}
+			defer response.Body.Close()
+			body, _ := io.ReadAll(response.Body)
+			return !slices.ContainsFunc(wanted, func(text string) bool { return !strings.Contains(string(body), text) })
+		})
+	}
+	shows("a load of 200 is expected, which needs 4 nodes")
+	testkit.Check(os.WriteFile(calendar, fmt.Appendf(nil, "events: [{name: launch, min_nodes: 9, from: %s, until: %s}]",
+		now().Format(time.RFC3339), now().Add(time.Hour).Format(time.RFC3339)), 0o644))
+	shows(launch)
+	testkit.Check(os.WriteFile(calendar, nil, 0o644))
+	shows("it has no events", launch)
+	testkit.Check(os.WriteFile(calendar, []byte("events: []"), 0o644))
+	shows("a load of 200 is expected, which needs 4 nodes")
 }

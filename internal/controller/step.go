@@ -11,6 +11,7 @@ import (
 
 // step reads a row, decides on it, saves the intent, and only then acts.
 func (w *worker) step(ctx context.Context, row time.Time) {
+	w.readCalendar()
 	n := w.need()
 	in := w.sources.readMonitor(ctx, n, row)
 	w.state.followLease(w.core)

@@ -31,6 +31,7 @@ type worker struct {
 	state      *state
 	recordings *recordings
 	past       past
+	calendar   calendar
 	attempts   attempts
 	status     status
 	lastRow    time.Time

@@ -22,6 +22,7 @@ type Scaling struct {
 	Settings  job.Gate
 
 	Candidate simulate.Contender
+	Drilled   simulate.Contender  // the candidate without its calendar
 	TunedHPA  simulate.Contender  // as Kubernetes would run it
 	Rule      simulate.Contender  // the rule that could be published in the candidate's place
 	InService *simulate.Contender // nil if there is none to compare with
@@ -39,7 +40,7 @@ func (s Scaling) Judge() *Verdict {
 	verdict.Checks = append(verdict.Checks, s.beatsHPA(own), s.serviceLevel(own.Totals), s.followsLoad(own))
 	for _, d := range drill.For(s.World) {
 		if !slices.Contains(s.Settings.Waive, d.Name) {
-			heldUp, detail := d.Run(s.World, s.Candidate).Judge(s.Settings.StressMargin)
+			heldUp, detail := d.Run(s.World, s.Drilled).Judge(s.Settings.StressMargin)
 			verdict.Checks = append(verdict.Checks, Check{d.Name, heldUp, detail})
 		}
 	}

@@ -14,8 +14,10 @@ type Agent struct {
 	// Exploration is free, which draws states at will and tries several actions from each,
 	// or epsilon-greedy, which follows one trajectory as the paper does.
 	Exploration string `json:"exploration"`
-	// Inputs is engineered, or raw: only size, load and demand.features, as in the paper.
+	// Inputs is planned, with which the network corrects a planner. Under the other two it decides alone:
+	// engineered, or raw, which is only size, load and demand.features, as in the paper.
 	Inputs       string  `json:"inputs"`
+	FineTune     int     `json:"fine_tune,omitempty"` // updates of the planner's forecaster
 	Hidden       []int   `json:"hidden"`
 	Optimiser    string  `json:"optimiser"`
 	LearningRate float64 `json:"learning_rate"`
@@ -26,17 +28,49 @@ type Agent struct {
 	Updates      int     `json:"updates"`
 	TargetEvery  int     `json:"target_every"`
 	Members      int     `json:"members"`
-	// Export is best, which takes the tuned rule where validation shows no gain over it, or network.
+	// Export is best, which is whichever of network, planner and rule validation favours; or network, or planner.
 	Export string `json:"export"`
 }
 
-func agentPreset(name string) Agent {
+// Plans reports whether the policy is built on a planner.
+func (a *Agent) Plans() bool { return a.Inputs == "planned" }
+
+// Instant reports whether the pretrained forecaster and the planner's defaults are all that there is.
+func (a *Agent) Instant() bool { return a.Plans() && a.Updates == 0 && a.FineTune == 0 }
+
+// agentDefaults returns those of a job's preset. They differ where the job asks for a network that decides alone.
+func (d *Document) agentDefaults() Agent {
+	preset, inputs := strings.ToLower(d.Text("agent.preset")), strings.ToLower(d.Text("agent.inputs"))
+	onOneTrajectory := strings.EqualFold(d.Text("agent.exploration"), "epsilon-greedy")
+	if preset == "paper" || inputs != "planned" && (inputs != "" || onOneTrajectory) {
+		return presetWithoutPlanner(preset)
+	}
+	agent := Agent{
+		Preset: "default", Algorithm: "double-dqn", Exploration: "free", Inputs: "planned", FineTune: 400,
+		Hidden: []int{32, 32}, Optimiser: "adam", LearningRate: 0.001,
+		Batch: 256, Replay: 100_000, WarmUp: 8000, Updates: 1000, TargetEvery: 200, Members: 2, Export: "best",
+	}
+	switch preset {
+	case "quick":
+		agent.FineTune = 150
+		agent.Updates = 400
+		agent.Members = 1
+	case "instant":
+		agent.FineTune = 0
+		agent.Updates = 0
+		agent.Members = 1
+		agent.Export = "planner"
+	}
+	return agent
+}
+
+func presetWithoutPlanner(name string) Agent {
 	agent := Agent{
 		Preset: "default", Algorithm: "double-dqn", Exploration: "free", Inputs: "engineered",
 		Hidden: []int{64, 64}, Optimiser: "adam", LearningRate: 0.005,
 		Batch: 128, Replay: 100_000, WarmUp: 8000, Updates: 12_000, TargetEvery: 50, Members: 2, Export: "best",
 	}
-	switch strings.ToLower(name) {
+	switch name {
 	case "quick":
 		agent.Hidden = []int{32, 32}
 		agent.LearningRate = 0.01
@@ -56,20 +90,36 @@ func agentPreset(name string) Agent {
 
 func (a *Agent) check() error {
 	switch {
-	case min(a.Batch, a.Replay, a.WarmUp, a.Updates, a.TargetEvery, a.Members) < 1:
-		return errors.New("agent.batch, replay, warm_up, updates, target_every and members must be at least 1")
+	case min(a.Batch, a.Replay, a.WarmUp, a.TargetEvery, a.Members) < 1:
+		return errors.New("agent.batch, replay, warm_up, target_every and members must be at least 1")
+	case a.Updates < 0 || a.FineTune < 0 || a.FineTune > 1e6:
+		return errors.New("agent.updates cannot be negative, and fine_tune is from 0 to a million")
 	case a.Batch > 1<<16 || max(a.Replay, a.WarmUp) > 1e7 || a.Updates > 1e9 || a.Members > 1024:
 		return errors.New("agent.batch is at most 65536, replay and warm_up 10 million, updates a billion, " +
 			"and members 1024")
 	}
 	return cmp.Or(
-		oneOf("agent.preset", &a.Preset, "default", "quick", "paper"),
+		oneOf("agent.preset", &a.Preset, "default", "quick", "instant", "paper"),
 		checkLearner(&a.Algorithm, a.Hidden, a.LearningRate, a.Discount),
 		oneOf("agent.exploration", &a.Exploration, "free", "epsilon-greedy"),
-		oneOf("agent.inputs", &a.Inputs, "engineered", "raw"),
+		oneOf("agent.inputs", &a.Inputs, "planned", "engineered", "raw"),
 		oneOf("agent.optimiser", &a.Optimiser, "adam", "rmsprop"),
-		oneOf("agent.export", &a.Export, "best", "network"),
+		oneOf("agent.export", &a.Export, "best", "network", "planner"),
+		a.checkParts(),
 	)
+}
+
+// checkParts refuses settings that ask for a part which others leave out.
+func (a *Agent) checkParts() error {
+	switch {
+	case a.Plans() && a.Exploration != "free":
+		return errors.New("agent.inputs: planned needs agent.exploration: free")
+	case !a.Plans() && (a.Export == "planner" || a.FineTune > 0 || a.Preset == "instant"):
+		return errors.New("agent.export: planner, agent.fine_tune and the preset instant need agent.inputs: planned")
+	case a.Updates == 0 && (!a.Plans() || a.Export == "network"):
+		return errors.New("agent.updates must be at least 1 for a network to be exported")
+	}
+	return nil
 }
 
 // checkLearner checks the keys that the agents of both tasks have.

@@ -128,6 +128,9 @@ func (d *Document) Nested() map[string]any {
 // Text returns one key's value, for those that decide how the rest is read.
 func (d *Document) Text(key string) string { return d.values.GetString(key) }
 
+// Number is Text for a whole number. It is 0 for anything else.
+func (d *Document) Number(key string) int { return d.values.GetInt(key) }
+
 // Has reports whether the job gives a key.
 func (d *Document) Has(key string) bool {
 	return d.values.IsSet(key) && d.values.Get(key) != unset{}
@@ -159,7 +162,8 @@ func (d *Document) PathsAt(key string) []string {
 
 // Fetch makes the job read each of its files from where local puts a copy, unless that returns "".
 func (d *Document) Fetch(ctx context.Context, local func(ctx context.Context, path string) (string, error)) error {
-	for _, key := range []string{"demand.path", "logs.path", "cluster.recordings", "tenants.path", "datacenter.path"} {
+	keys := []string{"demand.path", "logs.path", "cluster.recordings", "tenants.path", "datacenter.path", "calendar"}
+	for _, key := range keys {
 		for _, path := range d.PathsAt(key) {
 			if _, copied := d.copies[path]; copied {
 				continue

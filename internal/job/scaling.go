@@ -32,6 +32,7 @@ type Scaling struct {
 	Reward    Reward    `json:"reward"` // filled in from Prices, where the job gives those
 	Objective Objective `json:"objective,omitzero"`
 	Agent     Agent     `json:"agent"`
+	Calendar  string    `json:"calendar,omitempty"` // the path of a file of events
 
 	// Unpriced says that the job puts no price on bad service. It wants the fewest nodes that meet its objective.
 	Unpriced bool `json:"-"`
@@ -92,7 +93,7 @@ func (d *Document) Scaling() (*Scaling, error) {
 		Common:  d.Defaults(),
 		Demand:  Demand{Scale: 1, Signal: "offered", Timezone: "UTC", Seasonal: true, MaxGap: Gap{steps: 15}},
 		Cluster: Cluster{Resize: "parallel", MultipleOf: 1},
-		Agent:   agentPreset(d.Text("agent.preset")),
+		Agent:   d.agentDefaults(),
 	}
 	if err := d.decodeJob(j, &j.Common); err != nil {
 		return nil, err
@@ -181,8 +182,8 @@ func (d *Document) settleSizes(c *Cluster) {
 }
 
 func (d *Demand) check() error {
-	if _, err := time.LoadLocation(d.Timezone); err != nil || d.Timezone == "Local" {
-		return fmt.Errorf("demand.timezone: %q is not a zone such as UTC or Europe/Athens", d.Timezone)
+	if _, err := loadZone(d.Timezone); err != nil {
+		return fmt.Errorf("demand.timezone: %w", err)
 	}
 	if err := checkStep("demand", d.Step, d.MaxGap); err != nil {
 		return err

@@ -125,7 +125,7 @@ func mapNote(spec *trainer.Spec, fallsBack bool) Note {
 	}
 	if spec.Logs != nil {
 		note += " The policy learned from logs, and never shrinks in a state unlike theirs."
-	} else if fallsBack {
+	} else if fallsBack && spec.Planner == nil {
 		note += fmt.Sprintf(" Outside loads of %s to %s, the tuned rule decides in place of the network.",
 			Number(spec.Covered.Min/2), Number(2*spec.Covered.Max))
 	}

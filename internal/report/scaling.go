@@ -20,6 +20,7 @@ type Scaling struct {
 	Test    simulate.Window
 	Tracks  map[string]*simulate.Track // at least of learned, hpa and optimum
 	Choices *Choices                   // the network's, on the test rows
+	Band    Band                       // if the card has a forecast
 }
 
 // Page lays out the run.
@@ -33,7 +34,7 @@ func (s Scaling) Page() Page {
 		Name:        card.Name,
 		Subject:     Subject("Scaling", card.Test),
 		Verdict:     scalingVerdict(card),
-		Behaviour:   []Section{s.overTime(), drills(card.Drills)},
+		Behaviour:   slices.Concat([]Section{s.overTime()}, s.forecast(), []Section{drills(card.Drills)}),
 		Explanation: []Section{model, {"What the policy does", s.actionMap()}, {"Which inputs matter", s.inputs()}},
 		Warnings:    card.Warnings,
 		Provenance:  Provenance(s.File),
@@ -81,13 +82,16 @@ func (s Scaling) times() (times []float64) {
 	return times
 }
 
-func (s Scaling) overTime() Section {
-	var loads []float64
+func (s Scaling) loads() (loads []float64) {
 	for _, row := range s.rows() {
 		loads = append(loads, s.World.Scale*row.Load)
 	}
+	return loads
+}
+
+func (s Scaling) overTime() Section {
 	times := s.times()
-	capacities := []Series{{Name: "load", Colour: Grey, Style: Area, Values: s.broken(loads)}}
+	capacities := []Series{{Name: "load", Colour: Grey, Style: Area, Values: s.broken(s.loads())}}
 	var billed, unserved []Series
 	for _, line := range chartedRows {
 		series := func(values []float64) Series {
@@ -116,6 +120,10 @@ const zoomHelp = "Times are UTC. Drag across a chart to zoom, and double-click t
 	"Click a name to hide or show its line."
 
 func (s Scaling) inputs() []Block {
+	if s.File.Forecaster != nil {
+		return []Block{Text("The policy plans on one thing: the forecast of the load's quantiles, against the " +
+			"capacity of each size. Any network only corrects the planner's values, as the verdict says.")}
+	}
 	if s.File.Network == nil {
 		reads := "the load over the capacity at the present size"
 		if s.Policy.Spec().Rule.Horizons > 0 {

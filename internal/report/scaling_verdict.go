@@ -27,7 +27,7 @@ func scalingVerdict(card *scorecard.Scorecard) Verdict {
 	change := func(name string) bootstrap.Interval { return *card.Policies[name].LearnedChange }
 	v := Verdict{Tone: ToneOf(change(scorecard.HPA), false)}
 	subject := "This policy"
-	if card.Policy.Kind == "rule" {
+	if card.Policy.Kind == scorecard.ByRule {
 		subject = "This policy, a tuned rule,"
 	}
 	// Under an objective, fewer nodes are no saving against a rule that served better.
@@ -64,12 +64,14 @@ func scalingVerdict(card *scorecard.Scorecard) Verdict {
 	v.Blocks = []Block{Text(fmt.Sprintf("This is a simulation: recorded demand, replayed against a model of "+
 		"the cluster, in which the policy and every rule act once per step (%v). "+
 		"A real autoscaler that acts more often may do better than its row here.", card.Test.Step))}
-	if card.Policy.Kind == "rule" {
+	if card.Policy.Kind == scorecard.ByRule {
 		text := "The file holds no network, only a rule: " + learned.Settings + "."
 		if card.Policy.Validation != nil {
 			text += " The learning curve is that of a network which was trained, and not exported."
 		}
 		v.Blocks = append(v.Blocks, Text(text))
+	} else if parts := card.Parts(); parts != "" {
+		v.Blocks = append(v.Blocks, Text(parts))
 	}
 	comparisons := Comparisons{Heading: "Against", Measure: "The policy's cost"}
 	if card.Unpriced {

@@ -37,7 +37,8 @@ type File struct {
 	Version    int
 	Task       string
 	Features   []string         // the network's inputs, in order
-	Network    *network.Network // nil where the policy is a rule alone
+	Network    *network.Network // nil where the policy is a rule or a planner alone
+	Forecaster *network.Network // of a scaling policy that plans
 	Spec       json.RawMessage  // the task's own settings
 	Samples    json.RawMessage  // observations with their decisions, which the task replays on loading
 	Provenance Provenance
@@ -110,14 +111,11 @@ func Parse(data []byte) (*File, error) {
 			return nil, fmt.Errorf("%w: %s: %w", ErrInvalid, field.key, err)
 		}
 	}
-	if len(tensors) == 0 {
-		return file, nil
-	}
-	file.Network, err = policyfile.ReadNetwork(scaling, tensors, body)
+	file.Network, file.Forecaster, err = policyfile.ReadNetworks(scaling, tensors, body)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if file.Network.Inputs() != len(file.Features) {
+	if file.Network != nil && file.Network.Inputs() != len(file.Features) {
 		return nil, fmt.Errorf("%w: %d features for a network of %d inputs",
 			ErrInvalid, len(file.Features), file.Network.Inputs())
 	}

@@ -3,7 +3,9 @@ package scaling
 import (
 	"time"
 
+	"github.com/tideline/tideline/runtime/internal/autoscale"
 	"github.com/tideline/tideline/runtime/internal/autoscale/reason"
+	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 )
 
 // Observation is what a controller saw over one step.
@@ -37,12 +39,26 @@ type Decision struct {
 	Nodes   int
 	Change  int // from the observed size; 0 means hold
 	Reason  Reason
-	Message string // a sentence for the operator
+	Message string // a sentence for the operator; Explain adds the numbers
 	// Saturated says that the cluster has all the load that it can serve, or more.
 	Saturated bool
 	// Distressed says that it is saturated, slow or failing requests, and so must not shrink.
 	Distressed bool
+	Expected   Expectation
 }
+
+// Explain returns the Message with the numbers behind it, such as "Growing: more nodes are expected to be worth
+// their price. By 14:10 UTC a load of 4100 is expected, and at 99% odds no more than 4800, which needs 12 nodes."
+// It allocates, which is why Decide leaves it to be asked for.
+func (d Decision) Explain() string { return (*autoscale.Decision)(&d).Explain() }
+
+// Expectation is what a decision foresaw: a Load by the time By, at some Odds no more than High,
+// and the Nodes that this needs. Only a policy that plans has Odds.
+type Expectation = autoscale.Expectation
+
+// Event is something that people know ahead: it lasts From one time Until another,
+// and brings a Factor times the usual load, or needs MinNodes. Its Name is for messages.
+type Event = spec.Event
 
 // Reason is a stable code, fit for a metric's label. It is a string.
 type Reason = reason.Code
@@ -50,6 +66,7 @@ type Reason = reason.Code
 // Who chose a size.
 const (
 	ReasonLearned   = reason.Learned   // the network
+	ReasonPlanned   = reason.Planned   // the planner alone
 	ReasonRule      = reason.Rule      // the policy is a tuned rule
 	ReasonFallback  = reason.Fallback  // the rule stood in for the network
 	ReasonUncovered = reason.Uncovered // the policy's logs have nothing like this state, so nothing shrinks
@@ -63,6 +80,7 @@ const (
 	ReasonHeadroom   = reason.Headroom   // the nodes or the load are not as in training, so HPA's size is the least
 	ReasonSteady     = reason.Steady     // the load is flat
 	ReasonSuddenDrop = reason.SuddenDrop // the load has vanished, as in an outage
+	ReasonEvent      = reason.Event      // the calendar asks for more nodes
 	ReasonLimit      = reason.Limit      // the observed size was not allowed
 )
 

@@ -99,6 +99,10 @@ func (s *Scaler) Decide(now time.Time, o Observation) Decision {
 // Observations go oldest first. Nodes may be 0 where the size is not known.
 func (s *Scaler) Observe(o Observation) error { return s.engine.Observe(autoscale.Observation(o)) }
 
+// SetCalendar replaces the events that the scaler prepares for, which at first are those of the policy's job.
+// After an error they are as they were.
+func (s *Scaler) SetCalendar(events []Event) error { return s.engine.SetCalendar(events) }
+
 // SaveHistory returns the raw observations that the scaler keeps, as JSON.
 func (s *Scaler) SaveHistory() ([]byte, error) { return s.engine.SaveHistory() }
 

@@ -2,5 +2,10 @@ package trainer
 
 import "github.com/tideline/tideline/runtime/internal/policyfile"
 
-// PolicyFormat names the file format in a policy's metadata.
-const PolicyFormat = policyfile.Format
+// The file format's name and newest version, and how the names of a policy's two networks' tensors start.
+const (
+	PolicyFormat        = policyfile.Format
+	NewestPolicyVersion = policyfile.NewestVersion
+	NetworkTensors      = policyfile.Layers
+	ForecasterTensors   = policyfile.Forecaster
+)

@@ -6,7 +6,9 @@ package trainer
 
 import (
 	"github.com/tideline/tideline/runtime/internal/autoscale"
+	"github.com/tideline/tideline/runtime/internal/autoscale/choice"
 	"github.com/tideline/tideline/runtime/internal/autoscale/forecast"
+	"github.com/tideline/tideline/runtime/internal/autoscale/quantile"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 	"github.com/tideline/tideline/runtime/internal/network"
 	"github.com/tideline/tideline/runtime/policy"
@@ -28,10 +30,18 @@ type (
 	State       = autoscale.State
 	Example     = forecast.Example
 
+	Band     = quantile.Band
+	Bands    = quantile.Bands
+	Examiner = quantile.Examiner
+	Series   = quantile.Series
+	Stretch  = quantile.Stretch
+
 	Spec     = spec.Spec
 	Capacity = spec.Capacity
 	Cluster  = spec.Cluster
 	Curve    = spec.Curve
+	Event    = spec.Event
+	Planner  = spec.Planner
 	Forecast = spec.Forecast
 	Logs     = spec.Logs
 	Metric   = spec.Metric
@@ -53,7 +63,38 @@ const (
 	Horizons       = spec.Horizons
 	ForecastModels = spec.Depths * spec.Horizons
 	ForecastTerms  = spec.Terms
+
+	ForecasterInputs = quantile.Inputs
+	Quantiles        = quantile.Count
+	// Places in a Band.
+	Lowest  = quantile.Lowest
+	Median  = quantile.Median
+	Ninety  = quantile.Ninety
+	Ninety9 = quantile.Ninety9
 )
+
+// Odds returns the chance that the load stays under each place of a Band.
+func Odds() [Quantiles]float64 { return quantile.Odds }
+
+// NewSeries returns an empty past for the forecaster, under a spec with a planner.
+func NewSeries(s *Spec) *Series { return quantile.NewSeries(s) }
+
+// Stretches returns those of a spec's planner.
+func Stretches(s *Spec) []Stretch { return quantile.Stretches(s) }
+
+// Spread is how far a forecast's 95% quantile lies above its median, as a share.
+func Spread(s *Spec, bands *Bands) float64 { return choice.Spread(s, bands) }
+
+// ValidateCalendar names the first event that makes no sense.
+func ValidateCalendar(events []Event) error { return spec.ValidateCalendar(events) }
+
+// NewForecaster checks and copies a forecaster's layers.
+func NewForecaster(layers []Layer) (*Network, error) { return network.Unscaled(layers) }
+
+// NewPlanningPolicy assembles a scaling policy whose spec has a planner. It need not have a network.
+func NewPlanningPolicy(s Spec, forecaster *Network, features []string, net *Network) (*Policy, error) {
+	return autoscale.New(s, features, net, forecaster)
+}
 
 // NewNetwork checks and copies a network's values.
 func NewNetwork(offset, scale []float32, layers []Layer) (*Network, error) {
@@ -62,7 +103,7 @@ func NewNetwork(offset, scale []float32, layers []Layer) (*Network, error) {
 
 // NewPolicy assembles a scaling policy. Without a network the spec's rule decides.
 func NewPolicy(s Spec, features []string, net *Network) (*Policy, error) {
-	return autoscale.New(s, features, net)
+	return autoscale.New(s, features, net, nil)
 }
 
 // OpenPolicy checks a scaling policy's file, and replays its samples.

@@ -20,6 +20,7 @@ type Config struct {
 	Monitor    Monitor    `json:"monitor"`
 	Target     Target     `json:"target"`
 	Limits     Limits     `json:"limits"`
+	Calendar   string     `json:"calendar"` // a file of events, in place of the policy's own
 	Lease      *Lease     `json:"lease"`
 	Recordings Recordings `json:"recordings"`
 }
@@ -194,6 +195,7 @@ func (c *Config) fillIn() {
 func (c *Config) paths() []*string {
 	paths := []*string{
 		&c.State, &c.Policy.Store, &c.Policy.File, &c.Policy.PublicKey, &c.Limits.PauseFile, &c.Recordings.Path,
+		&c.Calendar,
 	}
 	if p := c.Monitor.Prometheus; p != nil {
 		paths = append(paths, &p.TokenFile, &p.CAFile, &p.CertFile, &p.KeyFile)

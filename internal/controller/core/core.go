@@ -134,6 +134,7 @@ type Core struct {
 	settings Settings
 	policy   *Policy
 	scaler   *trainer.Scaler
+	calendar []trainer.Event // nil leaves the events to the policy
 	signal   signal
 	awaited  map[int64]trainer.Size // late rows, by their Unix nanoseconds
 	twin     *twin                  // in shadow mode

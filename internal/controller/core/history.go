@@ -45,7 +45,7 @@ func (c *Core) Use(p *Policy, history *History) error {
 	if c.twin != nil {
 		c.twin.use(p, history)
 	}
-	c.policy, c.scaler, c.signal = p, p.runtime.NewScaler(), signal{}
+	c.policy, c.scaler, c.signal = p, c.newScaler(p), signal{}
 	if history == nil {
 		return nil
 	}
@@ -61,6 +61,25 @@ func (c *Core) Use(p *Policy, history *History) error {
 		isRate: history.IsRate, counter: history.Counter,
 	}
 	return nil
+}
+
+func (c *Core) newScaler(p *Policy) *trainer.Scaler {
+	scaler := p.runtime.NewScaler()
+	if c.calendar != nil {
+		_ = scaler.SetCalendar(c.calendar) // the events are valid
+	}
+	return scaler
+}
+
+// SetCalendar puts valid events in place of those of this and every later policy.
+func (c *Core) SetCalendar(events []trainer.Event) {
+	if c.twin != nil {
+		c.twin.core.SetCalendar(events)
+	}
+	c.calendar = append([]trainer.Event{}, events...)
+	if c.scaler != nil {
+		_ = c.scaler.SetCalendar(events)
+	}
 }
 
 // Until returns the time of the last usable row.
@@ -114,7 +133,7 @@ func (c *Core) Deepen(rows []Row) {
 	if len(kept) == 0 {
 		return
 	}
-	c.scaler = c.policy.runtime.NewScaler()
+	c.scaler = c.newScaler(c.policy)
 	for _, row := range rows {
 		if row.Time.Before(kept[0].Time) {
 			_ = c.scaler.Observe(c.policy.observe(row, kept[0].Nodes))

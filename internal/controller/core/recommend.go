@@ -53,7 +53,7 @@ func (s *situation) recommend() Verdict {
 	if s.overdue && s.informed && decision.Change <= 0 {
 		return s.hold("resizing", "a resize is under way")
 	}
-	return Verdict{decision.Nodes, string(decision.Reason), decision.Message}
+	return Verdict{decision.Nodes, string(decision.Reason), decision.Explain()}
 }
 
 // looksLikeCounter judges a late row on a copy, since the signal must not keep it.

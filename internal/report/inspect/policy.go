@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/scaling/rival"
+	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/trainer"
 )
@@ -28,21 +30,30 @@ func describePolicy(w io.Writer, file *policy.File) error {
 			return err
 		}
 	}
-	if file.Network == nil {
-		fmt.Fprintln(w, "network\tnone: the rule decides")
-	} else {
-		shape := fmt.Sprint(file.Network.Inputs())
-		_, _, layers := file.Network.Values()
-		for _, layer := range layers {
-			shape += fmt.Sprint("-", len(layer.Bias))
-		}
-		fmt.Fprintf(w, "network\t%s\nfeatures\t%s\n", shape, printable(strings.Join(file.Features, ", ")))
+	if file.Forecaster != nil {
+		fmt.Fprintf(w, "forecaster\t%s\n", shapeOf(file.Forecaster))
+	}
+	switch {
+	case file.Network != nil:
+		features := printable(strings.Join(file.Features, ", "))
+		fmt.Fprintf(w, "network\t%s\nfeatures\t%s\n", shapeOf(file.Network), features)
+	case file.Task == trainer.ScalingTask || file.Forecaster == nil:
+		fmt.Fprintf(w, "network\tnone: the %s decides\n", scorecard.KindOf(file))
 	}
 	for _, name := range slices.Sorted(maps.Keys(origin.Data)) {
 		fmt.Fprintf(w, "%s\t%s\n", printable(name), printable(origin.Data[name]))
 	}
 	fmt.Fprintf(w, "seed\t%d\nbuild\t%s\nchecksum\t%s\n", origin.Seed, printable(origin.Build), file.Checksum)
 	return nil
+}
+
+func shapeOf(network *trainer.Network) string {
+	shape := fmt.Sprint(network.Inputs())
+	_, _, layers := network.Values()
+	for _, layer := range layers {
+		shape += fmt.Sprint("-", len(layer.Bias))
+	}
+	return shape
 }
 
 func describeScaling(w io.Writer, file *policy.File) error {
@@ -82,5 +93,13 @@ func describeScaling(w io.Writer, file *policy.File) error {
 		}
 	}
 	fmt.Fprintf(w, "cooldown\t%v\nrule\t%s\n", job.Duration(spec.Step)*job.Duration(spec.CooldownSteps), rule)
+	if p := spec.Planner; p != nil {
+		fmt.Fprintf(w, "planner\tlooks %v ahead; caution %.3g, far spread %g, reluctance %g\n",
+			job.Duration(spec.Step)*job.Duration(slices.Max(p.Ends)), p.Caution, p.FarSpread, p.Reluctance)
+	}
+	for _, e := range spec.Calendar {
+		fmt.Fprintf(w, "event\t%s to %s, factor %g, min_nodes %d: %s\n",
+			stamp(e.From), stamp(e.Until), max(e.Factor, 1), e.MinNodes, printable(cmp.Or(e.Name, "no name")))
+	}
 	return nil
 }

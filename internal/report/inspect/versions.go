@@ -106,10 +106,7 @@ func readEntry(ctx context.Context, service store.Contents, version store.Versio
 	}
 	entry.file = file
 	entry.Signed = file.Signed
-	entry.Kind = "network"
-	if file.Network == nil {
-		entry.Kind = "rule"
-	}
+	entry.Kind = scorecard.KindOf(file)
 	return entry, nil
 }
 

@@ -110,6 +110,7 @@ func newStage(world *simulate.World) *stage {
 	s.window = simulate.Window{From: max(rows-fullRows, rows/2), To: rows}
 	s.world.Rows = slices.Clone(world.Rows)
 	s.world.ShowsUtilisation = true
+	s.world.Spec.Calendar = nil
 	return s
 }
 

@@ -83,6 +83,7 @@ func (h *hpa) change(o trainer.Observation) int {
 	case h.onCPU && o.Ready > 0:
 		wanted = h.wantsOfReady(o)
 	}
+	wanted = max(wanted, h.floor(o))
 	h.wanted = lastOf(append(h.wanted, wanted), h.rule.WindowSteps+1)
 	serving := o.Nodes
 	if h.spec.Served && o.Ready > 0 && !h.onCPU {
@@ -111,6 +112,18 @@ func (h *hpa) change(o trainer.Observation) int {
 		return max(change, h.spec.Reaching(o.Nodes, serving+1))
 	}
 	return max(change, 0)
+}
+
+// floor is minReplicas, as an operator would raise it for an event that names a least size.
+// Without that, the nodes which the operator asked for would count against the policy alone.
+func (h *hpa) floor(o trainer.Observation) (nodes int) {
+	notice := time.Duration(h.spec.Lead()) * h.spec.Step
+	for _, event := range h.spec.Calendar {
+		if event.MinNodes > 0 && !o.Time.Before(event.From.Add(-notice)) && o.Time.Before(event.Until) {
+			nodes = max(nodes, h.spec.Nearest(event.MinNodes))
+		}
+	}
+	return nodes
 }
 
 // wantsOfReady goes by the CPU of the ready pods alone, as the real one does. That shrinks only if they have room.

@@ -20,6 +20,7 @@ import (
 const (
 	Learned     = "learned"
 	LearnedCold = "learned-cold"
+	Planner     = "planner"
 	Recorded    = "recorded"
 	Optimum     = "optimum"
 	Static      = "static"
@@ -29,6 +30,13 @@ const (
 	HPAOverlap  = "hpa-overlap"
 	Predictive  = "predictive"
 	Knative     = "knative"
+)
+
+// The kinds of policy. One with a network may have a planner under it.
+const (
+	ByNetwork = "network"
+	ByPlanner = "planner"
+	ByRule    = "rule"
 )
 
 // Header opens a file of results. Keys may be added within a version.
@@ -52,6 +60,7 @@ type Scorecard struct {
 	Test         Test             `json:"test"`
 	Policy       Policy           `json:"policy"`
 	Policies     map[string]Score `json:"policies"`
+	Forecast     *Coverage        `json:"forecast,omitempty"`
 	Drills       []drill.Result   `json:"drills,omitempty"`
 	Objective    job.Objective    `json:"objective,omitzero"`
 	ClusterModel *cluster.Fit     `json:"cluster_model,omitempty"`
@@ -84,16 +93,18 @@ func (t Test) String() string {
 
 // Policy describes the file that the row "learned" ran.
 type Policy struct {
-	Kind          string      `json:"kind"` // network or rule
+	Kind          string      `json:"kind"`
 	Checksum      string      `json:"checksum"`
 	FallbackShare float64     `json:"fallback_share"` // of rows on which the guard handed over to the rule
 	Validation    *Validation `json:"validation,omitempty"`
 }
 
-// Validation is the comparison on earlier rows that chose between network and rule.
+// Validation is the comparison on earlier rows that chose among network, planner and rule.
+// The cost of one that the job did not make is 0.
 type Validation struct {
 	From        time.Time `json:"from"`
 	NetworkCost float64   `json:"network_cost"`
+	PlannerCost float64   `json:"planner_cost,omitempty"`
 	RuleCost    float64   `json:"rule_cost"`
 }
 
@@ -182,7 +193,7 @@ func (s *Scorecard) CheapestFirst() []string {
 // Rivals names the rules that an operator could run instead, cheapest first.
 func (s *Scorecard) Rivals() []string {
 	noRival := func(name string) bool {
-		return slices.Contains([]string{Learned, LearnedCold, Optimum, Recorded}, name)
+		return slices.Contains([]string{Learned, LearnedCold, Planner, Optimum, Recorded}, name)
 	}
 	return slices.DeleteFunc(s.CheapestFirst(), noRival)
 }

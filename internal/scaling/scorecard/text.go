@@ -74,12 +74,8 @@ func (s *Scorecard) conclusion() string {
 	if best != HPA && s.Recommendation == "" {
 		text += s.against(HPA, HPA)
 	}
-	if s.Policy.Kind == "rule" {
-		text += fmt.Sprintf("It is a tuned rule (%s)", s.Policies[Learned].Settings)
-		if v := s.Policy.Validation; v != nil && v.NetworkCost >= v.RuleCost {
-			text += ": the network showed no gain over that on the validation rows"
-		}
-		text += ".\n"
+	if parts := s.Parts(); parts != "" {
+		text += parts + "\n"
 	}
 	if s.Policies[Learned].Misses() {
 		text += "It misses the job's objective on these rows.\n"

@@ -6,11 +6,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
 	resolvedLibrary = regexp.MustCompile(`(?m)=> (/.*) \(0x`)
+	missingLibrary  = regexp.MustCompile(`(?m)^\s*(\S+) => not found`)
 	systemFolder    = regexp.MustCompile(`^(/usr)?/lib(64)?/([^/]+-linux-gnu/)?[^/]+$`)
 )
 
@@ -21,17 +23,48 @@ var loadedAtRunTime = map[string][]string{
 	"libtorch_cuda": {"libcaffe2_nvrtc.so", "libnvrtc*.so.*"},
 }
 
-// bundle copies the libraries that program needs, less the system's own, into folder.
-func bundle(program, folder string) error {
+// driver comes with the GPU, and is absent from a machine that only builds.
+const driver = "libcuda.so.1"
+
+// librariesOf returns the paths of the libraries that a program loads. One that is missing is an error,
+// since the linker lets it pass and the program would then fail to start.
+func librariesOf(program string) ([]string, error) {
 	listing, err := exec.Command("ldd", program).Output()
 	if err != nil {
-		return fmt.Errorf("ldd %s: %w", program, err)
+		return nil, fmt.Errorf("ldd %s: %w", program, err)
+	}
+	libraries, missing := parseListing(string(listing))
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%s needs %s, which this libtorch lacks; "+
+			"take it from conda-forge or PyPI, as docs/building.md says", program, strings.Join(missing, ", "))
+	}
+	return libraries, nil
+}
+
+func parseListing(listing string) (libraries, missing []string) {
+	for _, match := range resolvedLibrary.FindAllStringSubmatch(listing, -1) {
+		if filepath.Base(match[1]) != driver {
+			libraries = append(libraries, filepath.Clean(match[1]))
+		}
+	}
+	for _, match := range missingLibrary.FindAllStringSubmatch(listing, -1) {
+		if match[1] != driver && !slices.Contains(missing, match[1]) {
+			missing = append(missing, match[1])
+		}
+	}
+	return libraries, missing
+}
+
+// bundle copies the libraries that program needs, less the system's own, into folder.
+func bundle(program, folder string) error {
+	libraries, err := librariesOf(program)
+	if err != nil {
+		return err
 	}
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	for _, match := range resolvedLibrary.FindAllStringSubmatch(string(listing), -1) {
-		library := filepath.Clean(match[1])
+	for _, library := range libraries {
 		if systemFolder.MatchString(library) {
 			continue
 		}

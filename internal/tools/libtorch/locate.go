@@ -10,7 +10,11 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const version = "2.10.0"
+const (
+	version = "2.10.0"
+	// pipVersion is the first whose package on PyPI is built for CUDA 13.
+	pipVersion = "2.11.0"
+)
 
 // completeMark is written last, so a folder without it is a broken fetch.
 const completeMark = ".tideline-complete"
@@ -59,8 +63,9 @@ func (r request) locate() (string, error) {
 // within finds libtorch in an unpacked archive, a conda or Python environment, or a torch package.
 func (r request) within(folder string) (string, error) {
 	library := r.pick("libtorch_cpu.so", "libtorch_cuda.so")
+	roots := []string{folder, filepath.Join(folder, "libtorch"), filepath.Join(folder, "torch")}
 	packages, _ := filepath.Glob(filepath.Join(folder, "lib", "python3*", "site-packages", "torch"))
-	for _, root := range append([]string{folder, filepath.Join(folder, "libtorch")}, packages...) {
+	for _, root := range append(roots, packages...) {
 		if !exists(root, "lib", library) {
 			continue
 		}
@@ -87,9 +92,22 @@ func (r request) fetch(folder string) error {
 			return r.fetchFromConda(program, folder)
 		}
 	}
-	build := r.pick("cpu", "cu130")
-	const archive = "https://download.pytorch.org/libtorch/%[1]s/libtorch-shared-with-deps-%[2]s%%2B%[1]s.zip"
-	return fetchArchive(fmt.Sprintf(archive, build, version), folder)
+	if r.cuda {
+		return fetchWithPip(folder)
+	}
+	const archive = "https://download.pytorch.org/libtorch/cpu/libtorch-shared-with-deps-%s%%2Bcpu.zip"
+	return fetchArchive(fmt.Sprintf(archive, version), folder)
+}
+
+// fetchWithPip brings NVIDIA's libraries too. PyTorch's own archive for CUDA lacks cuSPARSE, cuFFT and cuRAND.
+func fetchWithPip(folder string) error {
+	fmt.Fprintf(os.Stderr, "fetching torch %s with pip into %s\n", pipVersion, folder)
+	command := exec.Command("python3", "-m", "pip", "install", "--quiet", "--target", folder, "torch=="+pipVersion)
+	command.Stdout, command.Stderr = os.Stderr, os.Stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("a build for CUDA needs micromamba, conda, or python3 with pip: %w", err)
+	}
+	return nil
 }
 
 func (r request) fetchFromConda(program, folder string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -90,5 +91,18 @@ func TestLibtorchMayBeAPythonEnvironment(t *testing.T) {
 	_, err := (request{given: torch, cuda: true}).locate()
 	if err == nil || !strings.Contains(err.Error(), "libtorch_cuda.so") {
 		t.Errorf("a CPU libtorch for a CUDA build: %v", err)
+	}
+}
+
+func TestOnlyTheDriverMayBeMissing(t *testing.T) {
+	libraries, missing := parseListing(`	linux-vdso.so.1 (0x00007ffc)
+	libtorch_cuda.so => /opt/torch/lib/../lib/libtorch_cuda.so (0x00007f01)
+	libcuda.so.1 => not found
+	libcusparse.so.12 => not found
+	libcufft.so.12 => not found
+	libcusparse.so.12 => not found
+`)
+	if fmt.Sprint(libraries, missing) != "[/opt/torch/lib/libtorch_cuda.so] [libcusparse.so.12 libcufft.so.12]" {
+		t.Errorf("it finds %v, and misses %v", libraries, missing)
 	}
 }

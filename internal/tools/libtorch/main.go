@@ -21,10 +21,13 @@ func run(args []string) error {
 	switch {
 	case len(args) == 1 && args[0] == "env":
 		return printEnvironment()
+	case len(args) == 2 && args[0] == "check":
+		_, err := librariesOf(args[1])
+		return err
 	case len(args) == 3 && args[0] == "bundle":
 		return bundle(args[1], args[2])
 	}
-	return errors.New("usage: libtorch env | libtorch bundle PROGRAM FOLDER")
+	return errors.New("usage: libtorch env | libtorch check PROGRAM | libtorch bundle PROGRAM FOLDER")
 }
 
 func printEnvironment() error {

@@ -74,7 +74,7 @@ func tightRule(served bool) *Policy {
 	settings.Rule = spec.Rule{Target: 0.85, Overshoot: true}
 	settings.Prices = spec.Prices{Unserved: 0.1, Node: 1}
 	settings.Resize.BootSteps = 1
-	return must(New(settings, nil, nil))
+	return must(New(settings, nil, nil, nil))
 }
 
 func constant(value float64) func(int) float64 { return func(int) float64 { return value } }
@@ -164,7 +164,7 @@ func TestAClusterThatJustCarriedTheNightFindsTheMorning(t *testing.T) {
 	mean := 0.0
 	for seed := range uint64(20) {
 		v := service{load: slow, speed: from(300+60*int(seed), 0.65), noise: 0.02}
-		got := v.run(must(New(settings, nil, nil)), 22, 300+60*int(seed), 4000, seed)
+		got := v.run(must(New(settings, nil, nil, nil)), 22, 300+60*int(seed), 4000, seed)
 		mean += got.unserved / 20
 	}
 	if mean > 0.05 {

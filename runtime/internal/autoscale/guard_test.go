@@ -76,7 +76,7 @@ func TestSaturatedClusterNeverShrinksAndGrowsWhenLoadIsHidden(t *testing.T) {
 	settings := testSpec()
 	settings.Served = true
 	settings.Rule.Target = 2
-	for name, p := range map[string]*Policy{"network": shrinker(settings), "rule": must(New(settings, nil, nil))} {
+	for name, p := range map[string]*Policy{"network": shrinker(settings), "rule": must(New(settings, nil, nil, nil))} {
 		t.Run(name, func(t *testing.T) {
 			s := p.NewScaler()
 			expect(t, decide(s, 0, 8, 800), 8, reason.Saturated)
@@ -94,7 +94,7 @@ func TestOverloadedClusterGrowsByTheThirdRowByWhatTheLoadAsks(t *testing.T) {
 	settings := testSpec()
 	settings.Rule.Target = 2
 	settings.Prices = spec.Prices{Unserved: 0.1, Node: 1}
-	for name, p := range map[string]*Policy{"network": shrinker(settings), "rule": must(New(settings, nil, nil))} {
+	for name, p := range map[string]*Policy{"network": shrinker(settings), "rule": must(New(settings, nil, nil, nil))} {
 		t.Run(name, func(t *testing.T) {
 			s := p.NewScaler()
 			expect(t, decide(s, 0, 8, 1150), 8, reason.Saturated)
@@ -183,7 +183,7 @@ func TestClockThatWasAheadDoesNotWedgeTheScaler(t *testing.T) {
 func TestRuleIsHPA(t *testing.T) {
 	settings := testSpec()
 	settings.Rule.WindowSteps = 2
-	s := must(New(settings, nil, nil)).NewScaler()
+	s := must(New(settings, nil, nil, nil)).NewScaler()
 	for step, c := range []struct {
 		load float64
 		want int
@@ -198,5 +198,5 @@ func TestRuleIsHPA(t *testing.T) {
 		expect(t, decide(s, step, 8, c.load), c.want, reason.Rule)
 	}
 	settings.Rule.Overshoot = true
-	expect(t, decide(must(New(settings, nil, nil)).NewScaler(), 0, 8, 550), 12, reason.Rule)
+	expect(t, decide(must(New(settings, nil, nil, nil)).NewScaler(), 0, 8, 550), 12, reason.Rule)
 }

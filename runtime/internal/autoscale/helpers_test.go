@@ -52,7 +52,7 @@ func load(path string) (*Policy, error) { return parse(must(os.ReadFile(path))) 
 // preferring returns a policy whose network always values the actions as given.
 func preferring(settings spec.Spec, values ...float32) *Policy {
 	layer := network.Layer{Weights: make([]float32, len(values)), Bias: values}
-	return must(New(settings, []string{"nodes"}, must(network.New([]float32{0}, []float32{1}, []network.Layer{layer}))))
+	return must(New(settings, []string{"nodes"}, must(network.New([]float32{0}, []float32{1}, []network.Layer{layer})), nil))
 }
 
 // shrinker is a reckless policy, which only the guard restrains.
@@ -94,7 +94,7 @@ func fullPolicy(hidden ...int) *Policy {
 		layers = append(layers, exactLayer(random, inputs, width))
 		inputs = width
 	}
-	return must(New(settings, features, must(network.New(make([]float32, len(features)), scale, layers))))
+	return must(New(settings, features, must(network.New(make([]float32, len(features)), scale, layers)), nil))
 }
 
 // trace returns observations with a daily cycle, noise, resizes, and gaps short and long.

@@ -19,8 +19,9 @@ import (
 
 // The fixtures were written by the trainer and the runtime of each format version, and never change.
 const (
-	policyFixture  = "../../scaling/testdata/v1.safetensors"
-	historyFixture = "../../scaling/testdata/v1-history.json"
+	policyFixture   = "../../scaling/testdata/v1.safetensors"
+	planningFixture = "../../scaling/testdata/v3.safetensors"
+	historyFixture  = "../../scaling/testdata/v1-history.json"
 )
 
 // reseal corrects the checksum of an edited file, so that the checks behind it are reached.
@@ -73,6 +74,19 @@ func TestVersion2Opens(t *testing.T) {
 	}
 }
 
+func TestVersion3OpensWithItsForecasterAndCalendar(t *testing.T) {
+	whole := must(os.ReadFile(planningFixture))
+	p := must(parse(whole))
+	if p.network == nil || p.forecaster == nil || len(p.spec.Planner.Ends) != 7 || p.spec.Calendar[0].Name != "launch" {
+		t.Errorf("the spec is %+v", p.spec)
+	}
+	// The last bytes are a bias of the forecaster, which the samples hold to account too.
+	edited := binary.LittleEndian.AppendUint32(slices.Clone(whole[:len(whole)-4]), math.Float32bits(30))
+	if _, err := parse(reseal(edited)); !errors.Is(err, policy.ErrInvalid) {
+		t.Errorf("with another forecaster: %v", err)
+	}
+}
+
 // The fixture's job has actions: any and resize: overlap, and its pods serve 25 each.
 func TestVersion2OpensWithAnySizeAndOverlappingResizes(t *testing.T) {
 	p := must(load("../../scaling/testdata/v2-pods.safetensors"))
@@ -122,7 +136,7 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		"a limit changed":   {edited(`max_nodes\":24`, `max_nodes\":99`), policy.ErrAltered, "checksum"},
 		"bytes appended":    {append(slices.Clone(whole), 0), policy.ErrAltered, "checksum"},
 		"oversized":         {slices.Concat(whole, make([]byte, policy.MaxFileSize)), policy.ErrTooLarge, "16 MiB"},
-		"a newer version":   {edited(`_version":"1"`, `_version":"3"`), policy.ErrNewerFormat, "version 3"},
+		"a newer version":   {edited(`_version":"1"`, `_version":"4"`), policy.ErrNewerFormat, "version 4"},
 		"a newer feature":   {reseal(edited(`\"spare\"`, `\"novel\"`)), policy.ErrNewerFormat, "novel"},
 		"another task":      {reseal(edited(`"task":"scaling"`, `"task":"sailing"`)), policy.ErrInvalid, "sailing"},
 		"another format":    {[]byte("PAR1 and so on"), policy.ErrInvalid, "safetensors"},
@@ -157,13 +171,15 @@ func FuzzSpec(f *testing.F) {
 	f.Add(must(json.Marshal(p.spec)))
 	f.Add(must(json.Marshal(testSpec())))
 	f.Add(must(json.Marshal(must(load("../../scaling/testdata/v2-pods.safetensors")).spec)))
+	planner := must(load(planningFixture))
+	f.Add(must(json.Marshal(planner.spec)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var settings spec.Spec
 		if json.Unmarshal(data, &settings) != nil {
 			return
 		}
-		for _, other := range []*Policy{p, {}} {
-			if changed, err := New(settings, other.features, other.network); err == nil {
+		for _, other := range []*Policy{p, {}, planner.WithoutNetwork()} {
+			if changed, err := New(settings, other.features, other.network, other.forecaster); err == nil {
 				decideWithinLimits(t, changed.NewScaler(), observations)
 			}
 		}

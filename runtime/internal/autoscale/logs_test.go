@@ -43,7 +43,7 @@ func loggedSpec() spec.Spec {
 func loggedPolicy(settings spec.Spec, values ...float32) *Policy {
 	layer := network.Layer{Weights: make([]float32, 3*len(values)), Bias: values}
 	net := must(network.New(make([]float32, 3), []float32{1, 1, 1}, []network.Layer{layer}))
-	return must(New(settings, loggedFeatures, net))
+	return must(New(settings, loggedFeatures, net, nil))
 }
 
 func logged(step, nodes int, cpu, throughput float64) Observation {
@@ -120,7 +120,7 @@ func TestItGrowsWhereTheLogMostlyGrew(t *testing.T) {
 	settings.Logs.Regions[2].Weights, settings.Logs.Regions[2].Cut = []float32{0, -100, 1}, 10
 	settings.Logs.Regions[0].High[2], settings.Logs.Regions[4].Low[2] = 200, 0
 	net := loggedPolicy(loggedSpec(), 5, 4, 3, 2, 1).network
-	p := must(New(settings, []string{"nodes", "metric:cpu", "per_node:throughput"}, net))
+	p := must(New(settings, []string{"nodes", "metric:cpu", "per_node:throughput"}, net, nil))
 	expect(t, p.NewScaler().Decide(at(0), logged(0, 8, 0.85, 800)), 9, reason.Learned)
 	expect(t, p.NewScaler().Decide(at(0), logged(0, 9, 0.85, 800)), 9, reason.Learned)
 	expect(t, p.NewScaler().Decide(at(0), logged(0, 20, 0.85, 2100)), 20, reason.Learned)
@@ -155,7 +155,7 @@ func TestDamagedRegionsAreRefused(t *testing.T) {
 	} {
 		settings := loggedSpec()
 		damage(settings.Logs)
-		if _, err := New(settings, loggedFeatures, nil); !errors.Is(err, policy.ErrInvalid) {
+		if _, err := New(settings, loggedFeatures, nil, nil); !errors.Is(err, policy.ErrInvalid) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/tideline/tideline/runtime/internal/autoscale/choice"
+	"github.com/tideline/tideline/runtime/internal/autoscale/quantile"
 	"github.com/tideline/tideline/runtime/internal/autoscale/reason"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 	"github.com/tideline/tideline/runtime/internal/network"
@@ -22,19 +23,28 @@ type Policy struct {
 	spec     spec.Spec
 	features []string
 	network  *network.Network
-	missing  []*reason.Cause // for each of the spec's metrics
-	signal   int             // the metric that is the load, or −1 where Observation.Load is
+	// forecaster gives the planner its quantiles, unless a trainer has recorded them.
+	forecaster *network.Network
+	recorded   func(slot int64) *quantile.Bands
+	missing    []*reason.Cause // for each of the spec's metrics
+	signal     int             // the metric that is the load, or −1 where Observation.Load is
 }
 
-// New assembles a policy, whose parts must not change afterwards. Without a network the spec's rule decides.
-func New(s spec.Spec, features []string, net *network.Network) (*Policy, error) {
+// New assembles a policy, whose parts must not change afterwards. It has a forecaster if its spec has a planner.
+// With neither that nor a network, the spec's rule decides.
+func New(s spec.Spec, features []string, net, forecaster *network.Network) (*Policy, error) {
 	if err := s.Validate(len(features)); err != nil {
 		return nil, fmt.Errorf("%w: %w", policy.ErrInvalid, err)
+	}
+	fits := forecaster != nil && forecaster.Inputs() == quantile.Inputs && forecaster.Outputs() == quantile.Count
+	if s.Planner != nil && !fits || s.Planner == nil && forecaster != nil {
+		return nil, fmt.Errorf("%w: a planner goes with a forecaster of %d inputs and %d outputs",
+			policy.ErrInvalid, quantile.Inputs, quantile.Count)
 	}
 	if _, err := choice.New(&s, features, net); err != nil {
 		return nil, err
 	}
-	p := &Policy{spec: s, features: features, network: net, signal: s.SignalIndex()}
+	p := &Policy{spec: s, features: features, network: net, forecaster: forecaster, signal: s.SignalIndex()}
 	for _, metric := range s.Metrics {
 		message := fmt.Sprintf("Holding: the metric %q is missing.", metric.Name)
 		p.missing = append(p.missing, reason.Missing.Because(message))
@@ -51,7 +61,7 @@ func FromFile(file *policy.File) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := New(s, file.Features, file.Network)
+	p, err := New(s, file.Features, file.Network, file.Forecaster)
 	if err != nil {
 		return nil, err
 	}
@@ -82,3 +92,24 @@ func readSpec(file *policy.File) (s spec.Spec, err error) {
 
 // Spec returns the policy's settings, whose slices must be left as they are.
 func (p *Policy) Spec() spec.Spec { return p.spec }
+
+// Replaying returns the policy with its forecasts taken from a record, by slot. That spares a trainer
+// from making them again for each setting that it tries, and lets it use ones that never saw their own future.
+func (p *Policy) Replaying(recorded func(slot int64) *quantile.Bands) *Policy {
+	replaying := *p
+	replaying.recorded = recorded
+	return &replaying
+}
+
+// WithSpec returns the same networks under other settings.
+func (p *Policy) WithSpec(s spec.Spec) (*Policy, error) {
+	return New(s, p.features, p.network, p.forecaster)
+}
+
+// WithoutNetwork returns what is left to decide if the network is taken out: the planner, or else the rule.
+func (p *Policy) WithoutNetwork() *Policy {
+	alone := *p
+	alone.features = nil
+	alone.network = nil
+	return &alone
+}

@@ -20,7 +20,7 @@ type sample struct {
 	Observation
 	// These are absent where the observation was refused, or the policy has no such part.
 	Inputs     []float32 `json:"inputs,omitempty"`
-	Values     []float32 `json:"values,omitempty"`      // the network's, for each action
+	Values     []float32 `json:"values,omitempty"`      // the planner's and the network's, for each action
 	RuleWanted int       `json:"rule_wanted,omitempty"` // before its window
 }
 
@@ -40,9 +40,18 @@ func (p *Policy) File(observations []Observation, provenance policy.Provenance) 
 		return nil, err
 	}
 	return &policy.File{
-		Version: policyfile.NewestVersion, Task: Task, Features: slices.Clone(p.features), Network: p.network,
-		Spec: settings, Samples: encoded, Provenance: provenance,
+		Version: p.version(), Task: Task, Features: slices.Clone(p.features), Network: p.network,
+		Forecaster: p.forecaster,
+		Spec:       settings, Samples: encoded, Provenance: provenance,
 	}, nil
+}
+
+// version returns the oldest format that suffices, since embedded runtimes are upgraded late.
+func (p *Policy) version() int {
+	if p.spec.Planner == nil && len(p.spec.Calendar) == 0 {
+		return 2
+	}
+	return policyfile.NewestVersion
 }
 
 // replay holds this runtime to a file's samples.
@@ -83,6 +92,9 @@ func (s *Scaler) sample(observation Observation) sample {
 		return result
 	}
 	result.RuleWanted = int(s.history.Latest().Wanted)
+	if s.policy.spec.Planner != nil && !s.policy.spec.Allows(observation.Nodes) {
+		return result
+	}
 	if s.chooser.Evaluate(s.look()) {
 		result.Inputs = slices.Clone(s.chooser.Inputs)
 		result.Values = slices.Clone(s.chooser.Values)

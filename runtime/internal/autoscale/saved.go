@@ -40,6 +40,7 @@ func (s *Scaler) RestoreHistory(data []byte) error {
 			saved.Format, saved.Version, historyFormat, historyVersion)
 	}
 	fresh := s.policy.NewScaler()
+	_ = fresh.SetCalendar(s.ahead.events) // they have been checked
 	for i, o := range saved.Observations {
 		o.Metrics = s.policy.completeMetrics(&o)
 		if err := fresh.Observe(o); err != nil {
@@ -47,6 +48,7 @@ func (s *Scaler) RestoreHistory(data []byte) error {
 		}
 	}
 	*s = *fresh
+	s.Bands() // catches up on the calibration, which the next decision would have to
 	return nil
 }
 

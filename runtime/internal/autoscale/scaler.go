@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tideline/tideline/runtime/internal/autoscale/calendar"
 	"github.com/tideline/tideline/runtime/internal/autoscale/choice"
-	"github.com/tideline/tideline/runtime/internal/autoscale/forecast"
 	"github.com/tideline/tideline/runtime/internal/autoscale/guard"
 	"github.com/tideline/tideline/runtime/internal/autoscale/history"
+	"github.com/tideline/tideline/runtime/internal/autoscale/quantile"
 	"github.com/tideline/tideline/runtime/internal/autoscale/reason"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 )
@@ -33,6 +34,7 @@ type Decision struct {
 	Message    string
 	Saturated  bool
 	Distressed bool
+	Expected   Expectation
 }
 
 func decision(nodes, change int, why *reason.Cause) Decision {
@@ -43,23 +45,28 @@ func decision(nodes, change int, why *reason.Cause) Decision {
 type Scaler struct {
 	policy  *Policy
 	history history.History
-	outlook forecast.Outlook
+	ahead   foresight
 	guard   guard.Past
 	chooser *choice.Chooser
 
-	view         choice.View
-	metrics      []float64 // of the observation being checked
-	outlookFresh bool
-	unguarded    bool // the guard learns nothing, for the replay of a file's samples
+	view      choice.View
+	metrics   []float64       // of the observation being checked
+	event     calendar.Demand // as of the last look
+	unguarded bool            // the guard learns nothing, for the replay of a file's samples
 }
 
 // NewScaler returns a scaler with no history, which can decide at once.
 func (p *Policy) NewScaler() *Scaler {
 	chooser, _ := choice.New(&p.spec, p.features, p.network) // New has made one
-	return &Scaler{
+	s := &Scaler{
 		policy: p, history: history.New(&p.spec), guard: guard.NewPast(&p.spec), chooser: chooser,
 		metrics: make([]float64, len(p.spec.Metrics)),
 	}
+	if p.forecaster != nil && p.recorded == nil {
+		s.ahead.forecaster = quantile.New(&p.spec, p.forecaster)
+	}
+	_ = s.SetCalendar(p.spec.Calendar) // New has checked it
+	return s
 }
 
 // Decide records an observation and returns the size that the cluster should have. It does not allocate.
@@ -79,6 +86,10 @@ func (s *Scaler) Decide(now time.Time, o Observation) Decision {
 	d := decision(o.Nodes, change, why)
 	d.Saturated = s.guard.Latest().Saturated()
 	d.Distressed = s.guard.Latest().Distressed()
+	d.Expected = s.expect()
+	if why == s.event.Why {
+		d.Expected = Expectation{By: s.event.By, Load: s.event.Load, Nodes: s.event.Nodes}
+	}
 	return d
 }
 
@@ -110,20 +121,36 @@ func (s *Scaler) lastSize() int {
 
 // look returns what a choice at the latest step rests on.
 func (s *Scaler) look() *choice.View {
-	g, outlook := s.guard.Latest(), s.Outlook()
-	// To a network, more load and slower nodes are the same.
-	speed := s.Speed() / cmp.Or(s.policy.spec.Headroom, 1)
-	s.view = choice.View{History: &s.history, Outlook: outlook, Speed: speed, Bounds: guard.Unbounded()}
+	g, outlook, speed := s.guard.Latest(), s.Outlook(), s.plannedSpeed()
+	s.view = choice.View{
+		History: &s.history, Outlook: outlook, Bands: s.Bands(), Speed: speed, Bounds: guard.Unbounded(),
+	}
 	if s.unguarded {
 		return &s.view
 	}
-	s.view.Bounds = g.Bounds(func() float64 {
-		if outlook == nil {
-			return 0
-		}
-		return outlook.Peak(spec.Horizons - 1)
-	})
+	s.view.Bounds = g.Bounds(s.comingPeak)
+	s.event = s.ahead.calendar.Demand(&s.history, g.Capacity)
+	if s.event.Why != nil {
+		s.view.Bounds.Raise(s.event.Change, s.event.Why)
+	}
 	return &s.view
+}
+
+// plannedSpeed takes in the headroom, since to a planner or a network more load and slower nodes are the same.
+func (s *Scaler) plannedSpeed() float64 { return s.Speed() / cmp.Or(s.policy.spec.Headroom, 1) }
+
+// comingPeak returns the highest load that the policy prepares for, or 0 if it looks only at the present.
+func (s *Scaler) comingPeak() (peak float64) {
+	if bands := s.Bands(); bands != nil {
+		for stretch := range s.policy.spec.Planner.Ends {
+			peak = max(peak, float64(bands[stretch][quantile.Ninety9]))
+		}
+		return peak
+	}
+	if outlook := s.Outlook(); outlook != nil {
+		return outlook.Peak(spec.Horizons - 1)
+	}
+	return 0
 }
 
 // Speed is what a node serves now, as a share of what it served in training.
@@ -132,18 +159,6 @@ func (s *Scaler) Speed() float64 {
 		return 1
 	}
 	return s.guard.Latest().Speed()
-}
-
-// Outlook returns the forecast at the latest observation, or nil if the policy has none.
-func (s *Scaler) Outlook() *forecast.Outlook {
-	if s.policy.spec.Forecast == nil {
-		return nil
-	}
-	if !s.outlookFresh {
-		s.outlook.Update(s.policy.spec.Forecast, &s.history)
-		s.outlookFresh = true
-	}
-	return &s.outlook
 }
 
 // Observe records a past observation without deciding. Observations go oldest first, and Nodes may be 0.
@@ -156,17 +171,25 @@ func (s *Scaler) Observe(o Observation) error {
 
 // Rewind forgets the observations after a time. Trainers use it to try every action from one state.
 func (s *Scaler) Rewind(to time.Time) {
-	s.history.Rewind(s.history.Slot(to))
+	s.rewindLoad(s.history.Slot(to))
 	s.guard.Rewind(s.history.Slot(to))
-	s.outlookFresh = false
+}
+
+func (s *Scaler) rewindLoad(slot int64) {
+	s.history.Rewind(slot)
+	if s.ahead.forecaster != nil {
+		s.ahead.forecaster.Rewind(s.history.Head())
+	}
+	s.ahead.expire()
 }
 
 // State is what a network would choose from: its inputs before normalisation and, for each
-// of its outputs, the change that this stands for and whether the guard allows it.
+// of its outputs, the change that this stands for, whether the guard allows it, and any planner's value.
 type State struct {
 	Inputs  []float32
 	Changes []int
 	Allowed []bool
+	Planned []float32
 }
 
 // State is valid until the scaler's next call. It is zero if the latest observation has no allowed size.
@@ -174,8 +197,11 @@ func (s *Scaler) State() State {
 	if s.history.Empty() || !s.policy.spec.Allows(int(s.history.Latest().Nodes)) {
 		return State{}
 	}
+	if s.policy.spec.Planner != nil && s.Bands() == nil {
+		return State{}
+	}
 	s.chooser.State(s.look())
-	return State{s.chooser.Inputs, s.chooser.Changes, s.chooser.Allowed}
+	return State{s.chooser.Inputs, s.chooser.Changes, s.chooser.Allowed, s.chooser.Planned}
 }
 
 // record checks an observation and shows it to the history and the guard, or says what is wrong with it.
@@ -187,8 +213,8 @@ func (s *Scaler) record(o *Observation) *reason.Cause {
 	if !s.history.Empty() && slot < s.history.Head() {
 		return outOfOrder
 	}
+	s.rewindLoad(slot - 1)
 	latest := s.history.Add(o, s.metrics)
-	s.outlookFresh = false
 	if !s.unguarded {
 		s.guard.Add(slot, &guard.Reading{
 			Nodes: int(latest.Nodes), Serving: int(latest.Serving), Unsettled: latest.Unsettled,
@@ -198,6 +224,7 @@ func (s *Scaler) record(o *Observation) *reason.Cause {
 			LatencyMS: float64(latest.LatencyMS),
 		})
 	}
+	s.showForecaster(slot, latest)
 	if latest.Nodes > 0 && s.policy.spec.HasCapacity() {
 		s.annotate(latest)
 	}
@@ -220,7 +247,7 @@ func (s *Scaler) annotate(step *history.Step) {
 		tracked = s.Outlook().Peak(settings.Rule.Horizons)
 	}
 	step.Wanted = int16(settings.Rule.Wants(settings, int(step.Nodes), tracked/capacity(step.Nodes)))
-	if settings.Forecast != nil && (settings.Rule.Horizons > 0 || len(s.policy.features) > 0) {
+	if settings.Forecast != nil && (settings.Rule.Horizons > 0 || len(s.policy.features) > 0) && settings.Planner == nil {
 		step.Expected = float32(s.Outlook().Peak(1))
 	}
 }

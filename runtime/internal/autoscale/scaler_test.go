@@ -23,8 +23,11 @@ func fingerprint(s *Scaler, observations []Observation) string {
 	for _, o := range observations {
 		decision := s.Decide(o.Time, o)
 		fmt.Fprint(hash, decision.Nodes, decision.Reason)
-		if decision.Reason == reason.Learned {
+		switch decision.Reason {
+		case reason.Learned:
 			_ = binary.Write(hash, binary.LittleEndian, slices.Concat(s.chooser.Inputs, s.chooser.Values))
+		case reason.Planned:
+			_ = binary.Write(hash, binary.LittleEndian, s.chooser.Values)
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
@@ -180,7 +183,7 @@ func TestRewindAndRepeatsLeaveNoTrace(t *testing.T) {
 func TestShortGapRepeatsTheLoadAndLongOneStartsAfresh(t *testing.T) {
 	settings := testSpec()
 	settings.Forecast = &spec.Forecast{Lead: 1, Floor: 50}
-	p := must(New(settings, []string{"mean_8", "movement_8"}, nil))
+	p := must(New(settings, []string{"mean_8", "movement_8"}, nil, nil))
 	inputs := func(loads map[int]float64) []float32 {
 		s := p.NewScaler()
 		for step := range 10 {
@@ -210,7 +213,7 @@ func BenchmarkDecide(b *testing.B) {
 	features := featureNames[len(featureNames)-18:]
 	layers := []network.Layer{exactLayer(random, 18, 64), exactLayer(random, 64, 64), exactLayer(random, 64, 9)}
 	net := must(network.New(make([]float32, 18), exactValues(random, 18, 1), layers))
-	s := must(New(settings, features, net)).NewScaler()
+	s := must(New(settings, features, net, nil)).NewScaler()
 	history := trace(9000)
 	fingerprint(s, history)
 	o := history[len(history)-1]

@@ -79,6 +79,16 @@ func New(offset, scale []float32, layers []Layer) (*Network, error) {
 	return n, nil
 }
 
+// Unscaled is New for a network that takes its inputs as they are. It has a layer.
+func Unscaled(layers []Layer) (*Network, error) {
+	inputs := len(layers[0].Weights) / max(len(layers[0].Bias), 1)
+	scale := make([]float32, inputs)
+	for i := range scale {
+		scale[i] = 1
+	}
+	return New(make([]float32, inputs), scale, layers)
+}
+
 // Inputs returns the length of one row of inputs.
 func (n *Network) Inputs() int { return len(n.offset) }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/tideline/tideline/runtime/internal/network"
 )
@@ -15,7 +16,9 @@ const (
 	// Format names the file format in a policy's metadata.
 	Format = "tideline-policy"
 	// NewestVersion is the last version of the format that this runtime reads.
-	NewestVersion = 2
+	NewestVersion = 3
+	// Layers starts the names of the network's tensors, and Forecaster those of a planner's forecaster.
+	Layers, Forecaster = "layers.", "forecaster."
 )
 
 // Tensor is one entry of a safetensors header.
@@ -46,16 +49,48 @@ func ParseHeader(header []byte) (metadata map[string]string, tensors map[string]
 	return described.Metadata, tensors, nil
 }
 
-// ReadNetwork builds the network of some tensors, which must all end within body.
-func ReadNetwork(scaling Normalisation, tensors map[string]Tensor, body []byte) (*network.Network, error) {
-	if len(tensors)%2 != 0 || len(tensors) > 2*network.MaxLayers {
-		return nil, fmt.Errorf("%d tensors are not the weights and biases of up to %d layers",
-			len(tensors), network.MaxLayers)
+// ReadNetworks builds the two networks that some tensors may hold, which must all end within body.
+// A forecaster takes its inputs as they are.
+func ReadNetworks(
+	scaling Normalisation, tensors map[string]Tensor, body []byte,
+) (net, forecaster *network.Network, err error) {
+	count := 0
+	for name := range tensors {
+		if strings.HasPrefix(name, Forecaster) {
+			count++
+		}
 	}
-	layers := make([]network.Layer, len(tensors)/2)
+	if count < len(tensors) {
+		layers, err := readLayers(Layers, len(tensors)-count, tensors, body)
+		if err != nil {
+			return nil, nil, err
+		}
+		net, err = network.New(scaling.Offset, scaling.Scale, layers)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if count == 0 {
+		return net, nil, nil
+	}
+	layers, err := readLayers(Forecaster, count, tensors, body)
+	if err != nil {
+		return nil, nil, err
+	}
+	forecaster, err = network.Unscaled(layers)
+	return net, forecaster, err
+}
+
+// readLayers reads the count of tensors whose names start with a prefix.
+func readLayers(prefix string, count int, tensors map[string]Tensor, body []byte) ([]network.Layer, error) {
+	if count%2 != 0 || count > 2*network.MaxLayers {
+		return nil, fmt.Errorf("%d tensors are not the weights and biases of up to %d layers",
+			count, network.MaxLayers)
+	}
+	layers := make([]network.Layer, count/2)
 	for i := range layers {
 		var err error
-		name := "layers." + strconv.Itoa(i)
+		name := prefix + strconv.Itoa(i)
 		layers[i].Weights, err = tensors[name+".weight"].values(body)
 		if err != nil {
 			return nil, fmt.Errorf("%s.weight: %w", name, err)
@@ -65,7 +100,7 @@ func ReadNetwork(scaling Normalisation, tensors map[string]Tensor, body []byte) 
 			return nil, fmt.Errorf("%s.bias: %w", name, err)
 		}
 	}
-	return network.New(scaling.Offset, scaling.Scale, layers)
+	return layers, nil
 }
 
 func (t Tensor) values(body []byte) ([]float32, error) {

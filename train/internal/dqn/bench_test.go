@@ -1,19 +1,21 @@
 package dqn
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
 func benchConfig(device torch.Device, population, batch int, hidden ...int) Config {
 	return Config{
-		Algorithm: Double, Optimiser: Adam, Device: device, Members: members(population),
+		Algorithm: Double, Optimiser: mlp.Adam, Device: device, Members: members(population),
 		Inputs: 13, Hidden: hidden, Outputs: 3, Batch: batch, Replay: 500, TargetEvery: 100,
 	}
 }
@@ -43,21 +45,27 @@ func BenchmarkPopulation(b *testing.B) {
 		for _, population := range []int{1, 16, 64, 1024} {
 			b.Run(fmt.Sprintf("%s/%d", device, population), func(b *testing.B) {
 				skipWithout(b, device)
-				learners := make([]*Learner, population)
-				each := func(threads int, work func(from, to int) error) {
-					check(InShards(b.Context(), population, device, threads,
-						func(_ context.Context, from, to int) error { return work(from, to) }))
+				shard := population
+				if device == torch.CPU {
+					shard = min(population, 4)
 				}
-				each(1, func(from, to int) error {
-					learners[from] = filled(b, benchConfig(device, to-from, 128, 64, 64))
-					return learners[from].Update(1, 1e-3)
-				})
+				var learners []*Learner
+				for range population / shard {
+					l := filled(b, benchConfig(device, shard, 128, 64, 64))
+					check(l.Update(1, 1e-3))
+					learners = append(learners, l)
+				}
 				b.ResetTimer()
-				each(runtime.GOMAXPROCS(0), func(from, _ int) error {
-					check(learners[from].Update(b.N, 1e-3))
-					_, err := learners[from].Standings() // waits for the device
-					return err
-				})
+				var group errgroup.Group
+				group.SetLimit(runtime.GOMAXPROCS(0))
+				for _, l := range learners {
+					group.Go(func() error {
+						check(l.Update(b.N, 1e-3))
+						_, err := l.Standings() // waits for the device
+						return err
+					})
+				}
+				check(group.Wait())
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*population), "ns/member")
 			})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
@@ -18,15 +19,6 @@ const (
 	Double Algorithm = "double-dqn" // the target network's value of the online network's choice
 )
 
-// Optimiser turns gradients into steps.
-type Optimiser string
-
-// The optimisers, with PyTorch's default constants.
-const (
-	Adam    Optimiser = "adam"
-	RMSProp Optimiser = "rmsprop"
-)
-
 // Config describes a population of networks of one shape.
 //
 // A state is Rows rows of Inputs values, and the network gives Outputs values for
@@ -34,7 +26,7 @@ const (
 // for each resize; placement has a row for each candidate and one output.
 type Config struct {
 	Algorithm Algorithm
-	Optimiser Optimiser
+	Optimiser mlp.Method
 	Device    torch.Device
 	Members   []Member
 
@@ -62,11 +54,15 @@ type Config struct {
 	ValueRange [2]float64
 }
 
-// Member is one network of a population, with a replay of its own.
+// Member is one network of a population.
 type Member struct {
 	Seed uint64
 	// The network sees (input − Offset) × Scale. Nil leaves the inputs as they are.
 	Offset, Scale []float32
+
+	// Table is its environment under a TableLearner, of which it learns from the first States.
+	Table  *Table
+	States int
 }
 
 // maxDeviceBytes bounds what one member may ask for, so that a slip in a job
@@ -88,7 +84,7 @@ func (c Config) validate() error {
 	switch {
 	case !slices.Contains([]Algorithm{Simple, Full, Double}, c.Algorithm):
 		return fmt.Errorf("unknown algorithm %q", c.Algorithm)
-	case c.Optimiser != Adam && c.Optimiser != RMSProp:
+	case c.Optimiser != mlp.Adam && c.Optimiser != mlp.RMSProp:
 		return fmt.Errorf("unknown optimiser %q", c.Optimiser)
 	case min(slices.Min(c.widths()), len(c.Members), c.Batch, c.Replay, c.TargetEvery) < 1:
 		return errors.New("members, layer widths, batch, replay and target period must be positive")
@@ -113,4 +109,22 @@ func (c Config) validate() error {
 
 func (c Config) widths() []int {
 	return slices.Concat([]int{c.Inputs}, c.Hidden, []int{c.Outputs})
+}
+
+func (c Config) shape() mlp.Shape { return mlp.Shape{Members: len(c.Members), Widths: c.widths()} }
+
+func (c Config) seeds() (seeds []uint64) {
+	for _, member := range c.Members {
+		seeds = append(seeds, member.Seed)
+	}
+	return seeds
+}
+
+// initialValues draws each member's from its seed.
+func (c Config) initialValues() []float32 {
+	flat := make([]float32, c.shape().Count())
+	for i, member := range c.Members {
+		c.shape().Draw(flat, i, member.Seed)
+	}
+	return flat
 }

@@ -28,7 +28,7 @@ func (l *Learner) startGradient() {
 		return
 	}
 	// These are q and qGradient as they lie in memory, [members, actions, batch].
-	values, gradient := l.now.activations[len(l.now.activations)-1], l.now.gradients[len(l.now.gradients)-1]
+	values, gradient := l.now.Output(), l.now.OutputGradient()
 	gradient.Softmax(values, 1)
 	gradient.Mul(gradient, p.perState)
 	p.pull.Mul(l.replay.weight, p.perWeight)

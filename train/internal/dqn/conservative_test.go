@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
@@ -42,7 +43,7 @@ func TestConservativeGradientMatchesItsPenalty(t *testing.T) {
 func TestConservatismDistrustsALuckyRareAction(t *testing.T) {
 	for conservatism, want := range map[float64]int{0: 1, 0.2: 0} {
 		l := must(New(Config{
-			Algorithm: Double, Optimiser: Adam, Device: torch.CPU, Members: members(1), Conservatism: conservatism,
+			Algorithm: Double, Optimiser: mlp.Adam, Device: torch.CPU, Members: members(1), Conservatism: conservatism,
 			Inputs: 1, Hidden: []int{4}, Outputs: 2, Batch: 256, Replay: 50, TargetEvery: 10,
 		}))
 		defer l.Close()

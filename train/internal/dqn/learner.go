@@ -1,35 +1,29 @@
 // Package dqn trains a population of Q-networks on libtorch, as one batched product.
-// The whole algorithm is in learner.go; it is the same code on the CPU and on CUDA.
+// learner.go learns from a replay that the host fills, and table_learner.go from an environment that lies
+// on the device. Each is the same code on the CPU and on CUDA.
 package dqn
 
 import (
 	"errors"
 	"math"
 
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
 // Learner holds a population with its replay and optimiser. Nothing leaves the device
 // between updates. It expects rewards of order 1, and one goroutine at a time.
 type Learner struct {
-	config    Config
-	arena     *torch.Arena
-	replay    *replay
-	optimiser *optimiser
-	updates   int
-
+	population
+	replay       *replay
 	conservative *conservative // nil without that penalty
 
-	online, target, gradient parameters
-	now, next                pass // through the batch's states, and the states after them
+	now, next mlp.Pass // through the batch's states, and the states after them
 
 	q, qGradient torch.Tensor // [members, batch, actions]
 	nextQ        torch.Tensor // [members, batch × branches, actions]
 	best, value  torch.Tensor // [members, batch × branches, 1]: the next action, and its worth
-	goal, miss   torch.Tensor // [members, batch, branches]; goal shares value's memory
-	meanMiss     torch.Tensor // [members, batch, 1]
-	scratch      torch.Tensor // as miss
-	centring     torch.Tensor // turns a weighted sum of misses into what to add to each
+	goal         torch.Tensor // [members, batch, branches], in value's memory
 }
 
 // New returns an untrained population. Close it to free the device's memory.
@@ -39,23 +33,18 @@ func New(config Config) (*Learner, error) {
 		return nil, err
 	}
 	a, members := torch.NewArena(c.Device), len(c.Members)
-	l := &Learner{config: c, arena: a}
+	l := &Learner{population: population{config: c, arena: a}}
 	err := a.Do(func() {
-		l.online, l.target, l.gradient = newParameters(a, c), newParameters(a, c), newParameters(a, c)
-		torch.Write(l.online.flat, initialValues(c))
-		l.target.flat.Copy(l.online.flat)
+		l.allocate(c.initialValues())
 		l.replay = newReplay(a, c)
-		l.optimiser, l.conservative = newOptimiser(a, c), newConservative(a, c)
-		l.now = newPass(a, c, l.replay.states.batch, c.Batch*c.Rows).withGradients(a, c)
-		l.next = newPass(a, c, l.replay.nextStates.batch, c.Batch*c.Branches*c.NextRows)
+		l.conservative = newConservative(a, c)
+		l.now = mlp.NewPass(a, c.shape(), l.replay.states.batch, c.Batch*c.Rows).WithGradients(a)
+		l.next = mlp.NewPass(a, c.shape(), l.replay.nextStates.batch, c.Batch*c.Branches*c.NextRows)
 
-		l.q, l.qGradient = l.now.output().View(members, c.Batch, -1), l.now.outputGradient().View(members, c.Batch, -1)
-		l.nextQ = l.next.output().View(members, c.Batch*c.Branches, -1)
+		l.q, l.qGradient = l.now.Output().Transposed().View(members, c.Batch, -1), l.now.OutputGradient().Transposed().View(members, c.Batch, -1)
+		l.nextQ = l.next.Output().Transposed().View(members, c.Batch*c.Branches, -1)
 		l.best, l.value = a.Ints(members, c.Batch*c.Branches, 1), a.Floats(members, c.Batch*c.Branches, 1)
 		l.goal = l.value.View(members, c.Batch, c.Branches)
-		l.miss, l.scratch = a.Floats(members, c.Batch, c.Branches), a.Floats(members, c.Batch, c.Branches)
-		l.meanMiss, l.centring = a.Floats(members, c.Batch, 1), a.Floats(1)
-		l.centring.Fill(-c.Centring * float64(c.Batch))
 	})
 	if err != nil {
 		a.Close()
@@ -63,9 +52,6 @@ func New(config Config) (*Learner, error) {
 	}
 	return l, nil
 }
-
-// Close frees the learner's tensors.
-func (l *Learner) Close() { l.arena.Close() }
 
 // Add copies a transition into a member's replay, over its oldest once that is full.
 func (l *Learner) Add(member int, transition Transition) error {
@@ -86,11 +72,7 @@ func (l *Learner) Update(count int, learningRate float64) error {
 			l.replay.sample()
 			l.setGoals()
 			l.setGradient()
-			l.updates++
-			l.optimiser.step(l.online.flat, l.gradient.flat, learningRate, l.updates)
-			if l.updates%l.config.TargetEvery == 0 {
-				l.target.flat.Copy(l.online.flat)
-			}
+			l.step(learningRate)
 		}
 	})
 }
@@ -101,11 +83,11 @@ func (l *Learner) setGoals() {
 	if l.config.Algorithm == Full {
 		chooser = l.target
 	}
-	l.next.forward(chooser)
+	l.next.Forward(chooser)
 	l.nextQ.Add(l.nextQ, l.replay.penalty)
 	l.value.Max(l.best, l.nextQ, 2)
 	if l.config.Algorithm == Double {
-		l.next.forward(l.target)
+		l.next.Forward(l.target)
 		l.value.Gather(l.nextQ, 2, l.best)
 	}
 	if bounds := l.config.ValueRange; bounds != [2]float64{} {
@@ -116,18 +98,13 @@ func (l *Learner) setGoals() {
 
 // setGradient differentiates half the mean squared difference between Q(s, a) and goal, plus any conservative penalty.
 func (l *Learner) setGradient() {
-	l.now.forward(l.online)
+	l.now.Forward(l.online)
 	l.miss.Gather(l.q, 2, l.replay.action)
 	l.miss.Sub(l.miss, l.goal)
-	if l.config.Centring > 0 {
-		l.scratch.Mul(l.miss, l.replay.weight)
-		l.meanMiss.Sum(l.scratch, 2)
-		l.miss.AddProduct(l.miss, l.meanMiss, l.centring)
-	}
-	l.scratch.Mul(l.miss, l.replay.weight)
+	l.weighMisses(l.replay.weight)
 	l.startGradient()
 	l.qGradient.ScatterAdd(2, l.replay.action, l.scratch)
-	l.now.backward(l.online, l.gradient)
+	l.now.Backward(l.online, l.gradient)
 }
 
 // Epsilon is DERP's chance of a random action once a share of training is done:

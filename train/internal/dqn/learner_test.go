@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tideline/tideline/runtime/trainer"
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
@@ -49,7 +50,7 @@ func members(count int) []Member {
 
 func smallConfig(device torch.Device) Config {
 	return Config{
-		Algorithm: Double, Optimiser: Adam, Device: device, Members: members(2),
+		Algorithm: Double, Optimiser: mlp.Adam, Device: device, Members: members(2),
 		Inputs: 5, Hidden: []int{16, 12}, Outputs: 3, Branches: 3, Batch: 8, Replay: 50, TargetEvery: 1000,
 	}
 }
@@ -115,11 +116,11 @@ func TestBackwardPassMatchesAutograd(t *testing.T) {
 			check(l.Update(3, 0.01))
 			check(l.arena.Do(func() { l.replay.sample(); l.setGoals(); l.setGradient() }))
 			want := autograd(l)
-			for i, s := range spans(l.config) {
-				count := len(config.Members) * s.out
-				assertClose(t, "weight gradient", read[float32](l, l.gradient.weights[i], count*s.in),
-					read[float32](l, want[2*i], count*s.in), 1e-5)
-				assertClose(t, "bias gradient", read[float32](l, l.gradient.biases[i], count),
+			for i, s := range l.config.shape().Spans() {
+				count := len(config.Members) * s.Out
+				assertClose(t, "weight gradient", read[float32](l, l.gradient.Weights[i], count*s.In),
+					read[float32](l, want[2*i], count*s.In), 1e-5)
+				assertClose(t, "bias gradient", read[float32](l, l.gradient.Biases[i], count),
 					read[float32](l, want[2*i+1], count), 1e-5)
 			}
 		}
@@ -150,25 +151,25 @@ func autograd(l *Learner) (gradients []torch.Tensor) {
 	}
 	check(l.arena.Do(func() {
 		var all []torch.Tensor
-		for i := range l.online.weights {
-			all = append(all, l.online.weights[i], l.online.biases[i])
+		for i := range l.online.Weights {
+			all = append(all, l.online.Weights[i], l.online.Biases[i])
 		}
 		p, g := l.arena.Floats(states, actions, c.Branches), l.arena.Floats(states, 1, c.Branches)
 		torch.Write(p, project)
 		torch.Write(g, projectedGoal)
-		gradients = torch.Autograd(all, l.now.activations[0], p, g)
+		gradients = torch.Autograd(all, l.now.Activations[0], p, g)
 	}))
 	return gradients
 }
 
 // runtimeValues runs every member's share of rows through the runtime's kernel.
-func runtimeValues(l *Learner, network parameters, rows []float32) []float32 {
+func runtimeValues(l *Learner, network mlp.Parameters, rows []float32) []float32 {
 	c := l.config
-	flat := read[float32](l, network.flat, parameterCount(c))
+	flat := read[float32](l, network.Flat, c.shape().Count())
 	each := len(rows) / len(c.Members)
 	var values []float32
 	for i, member := range c.Members {
-		n := must(trainer.NewNetwork(member.Offset, member.Scale, memberLayers(c, flat, i)))
+		n := must(trainer.NewNetwork(member.Offset, member.Scale, c.shape().Layers(flat, i)))
 		outputs := make([]float32, each/c.Inputs*c.Outputs)
 		check(n.Forward(n.NewWorkspace(), rows[i*each:][:each], outputs))
 		values = append(values, outputs...)
@@ -182,7 +183,7 @@ func TestRuntimeValuesMatchLibtorch(t *testing.T) {
 		config.Hidden, config.Batch = []int{64, 128, 256}, 64
 		l := filled(t, config)
 		check(l.Update(50, 0.001))
-		check(l.arena.Do(func() { l.now.forward(l.online) }))
+		check(l.arena.Do(func() { l.now.Forward(l.online) }))
 		rows := len(config.Members) * config.Batch
 		got := runtimeValues(l, l.online, read[float32](l, l.replay.states.batch, rows*config.Inputs))
 		want := read[float32](l, l.q, rows*config.Outputs)
@@ -228,18 +229,18 @@ func TestGoalsFollowEachAlgorithmAndItsMask(t *testing.T) {
 }
 
 func TestOptimisersFollowTheirFormulas(t *testing.T) {
-	for _, kind := range []Optimiser{Adam, RMSProp} {
+	for _, kind := range []mlp.Method{mlp.Adam, mlp.RMSProp} {
 		config := smallConfig(torch.CPU)
 		config.Optimiser = kind
 		l := filled(t, config)
-		count := parameterCount(l.config)
-		want := read[float32](l, l.online.flat, count)
+		count := l.config.shape().Count()
+		want := read[float32](l, l.online.Flat, count)
 		mean, square := make([]float64, count), make([]float64, count)
 		for step := 1.0; step <= 5; step++ {
 			check(l.Update(1, 0.01))
-			for i, value := range read[float32](l, l.gradient.flat, count) {
+			for i, value := range read[float32](l, l.gradient.Flat, count) {
 				g := float64(value)
-				if kind == RMSProp {
+				if kind == mlp.RMSProp {
 					square[i] = 0.99*square[i] + 0.01*(g*g+1e-16)
 					want[i] -= float32(0.01 * g / math.Sqrt(square[i]))
 					continue
@@ -249,7 +250,7 @@ func TestOptimisersFollowTheirFormulas(t *testing.T) {
 					step)) / math.Sqrt(square[i]/(1-math.Pow(0.999, step))))
 			}
 		}
-		assertClose(t, string(kind), read[float32](l, l.online.flat, count), want, 1e-5)
+		assertClose(t, string(kind), read[float32](l, l.online.Flat, count), want, 1e-5)
 	}
 }
 

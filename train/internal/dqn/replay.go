@@ -2,9 +2,9 @@ package dqn
 
 import (
 	"errors"
-	"math/rand/v2"
 	"slices"
 
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
@@ -26,9 +26,6 @@ type Branch struct {
 const (
 	// maskPenalty puts a masked action below any real value.
 	maskPenalty = -1e30
-	// Batches are drawn on the device by Lehmer's generator, one stream for each place in the batch.
-	lehmerMultiplier = 48271
-	lehmerModulus    = 1<<31 - 1
 	// maxStaged bounds the host's memory between uploads.
 	maxStaged = 4096
 )
@@ -70,9 +67,7 @@ type replay struct {
 	penalty                          torch.Tensor // [members, batch × branches, actions]
 	action, reward, discount, weight torch.Tensor // [members, batch, branches]
 
-	random, drawn, drawnRows torch.Tensor // [members, batch]; drawnRows is drawn, flat
-	filled, firstRow         torch.Tensor // [members, 1]
-	multiplier, modulus      torch.Tensor
+	sampler *mlp.Sampler
 }
 
 func newReplay(a *torch.Arena, c Config) *replay {
@@ -84,9 +79,7 @@ func newReplay(a *torch.Arena, c Config) *replay {
 		penalties:  newColumn[float32](a.Floats, c, c.Branches*c.NextRows*c.Outputs),
 		outcomes:   newColumn[float32](a.Floats, c, 3*c.Branches),
 		actions:    newColumn[int64](a.Ints, c, c.Branches),
-		random:     a.Ints(members, c.Batch), drawn: a.Ints(members, c.Batch),
-		filled: a.Ints(members, 1), firstRow: a.Ints(members, 1),
-		multiplier: a.Ints(1), modulus: a.Ints(1),
+		sampler:    mlp.NewSampler(a, c.seeds(), c.Batch),
 	}
 	r.penalty = r.penalties.batch.View(members, c.Batch*c.Branches, -1)
 	r.action = r.actions.batch.View(members, c.Batch, -1)
@@ -94,20 +87,6 @@ func newReplay(a *torch.Arena, c Config) *replay {
 	r.reward = outcomes.Narrow(2, 0, c.Branches)
 	r.discount = outcomes.Narrow(2, c.Branches, c.Branches)
 	r.weight = outcomes.Narrow(2, 2*c.Branches, c.Branches)
-	r.drawnRows = r.drawn.View(-1)
-
-	var seeds, firstRows []int64
-	for i, member := range c.Members {
-		random := rand.New(rand.NewPCG(member.Seed, 1))
-		for range c.Batch {
-			seeds = append(seeds, 1+random.Int64N(lehmerModulus-1))
-		}
-		firstRows = append(firstRows, int64(i*c.Replay))
-	}
-	torch.Write(r.random, seeds)
-	torch.Write(r.firstRow, firstRows)
-	torch.Write(r.multiplier, []int64{lehmerMultiplier})
-	torch.Write(r.modulus, []int64{lehmerModulus})
 	return r
 }
 
@@ -178,26 +157,24 @@ func (r *replay) upload() {
 }
 
 func (r *replay) noteFilled() {
-	filled := make([]int64, len(r.added))
+	var first, filled []int64
 	for i, added := range r.added {
-		filled[i] = int64(min(added, r.config.Replay))
+		first = append(first, int64(i*r.config.Replay))
+		filled = append(filled, int64(min(added, r.config.Replay)))
 	}
-	torch.Write(r.filled, filled)
+	r.sampler.SetRanges(first, filled)
 }
 
 // sample draws each member's next batch, with replacement.
 func (r *replay) sample() {
-	r.random.Mul(r.random, r.multiplier)
-	r.random.Remainder(r.random, r.modulus)
-	r.drawn.Remainder(r.random, r.filled)
-	r.drawn.Add(r.drawn, r.firstRow)
+	r.sampler.Draw()
 	r.gather()
 }
 
 // gather makes the rows drawn the batch.
 func (r *replay) gather() {
 	for _, column := range r.floatColumns() {
-		column.batch.SelectRows(column.table, r.drawnRows)
+		column.batch.SelectRows(column.table, r.sampler.Rows)
 	}
-	r.actions.batch.SelectRows(r.actions.table, r.drawnRows)
+	r.actions.batch.SelectRows(r.actions.table, r.sampler.Rows)
 }

@@ -3,6 +3,7 @@ package dqn
 import (
 	"errors"
 
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
@@ -11,7 +12,7 @@ import (
 type Solo struct {
 	*Learner
 	input      torch.Tensor
-	acting     pass
+	acting     mlp.Pass
 	normalised []float32
 }
 
@@ -27,7 +28,7 @@ func NewSolo(config Config) (*Solo, error) {
 	s := &Solo{Learner: l, normalised: make([]float32, config.Inputs)}
 	err = l.arena.Do(func() {
 		s.input = l.arena.Floats(config.Inputs)
-		s.acting = newPass(l.arena, l.config, s.input, 1)
+		s.acting = mlp.NewPass(l.arena, l.config.shape(), s.input, 1)
 	})
 	if err != nil {
 		l.Close()
@@ -39,14 +40,14 @@ func NewSolo(config Config) (*Solo, error) {
 // Values fills values with the online network's value of each action in a state.
 func (s *Solo) Values(state, values []float32) error { return s.valuesBy(s.online, state, values) }
 
-func (s *Solo) valuesBy(network parameters, state, values []float32) error {
+func (s *Solo) valuesBy(network mlp.Parameters, state, values []float32) error {
 	if len(state) != s.config.Inputs || len(values) != s.config.Outputs {
 		return errors.New("a state or its values do not have the learner's shape")
 	}
 	s.config.Members[0].normalise(s.normalised, state)
 	return s.arena.Do(func() {
 		torch.Write(s.input, s.normalised)
-		s.acting.forward(network)
-		torch.Read(s.acting.activations[len(s.acting.activations)-1], values)
+		s.acting.Forward(network)
+		torch.Read(s.acting.Output(), values)
 	})
 }

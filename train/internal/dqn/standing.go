@@ -23,15 +23,15 @@ type Standing struct {
 }
 
 // Standings returns each member's.
-func (l *Learner) Standings() ([]Standing, error) {
+func (l *population) Standings() ([]Standing, error) {
 	c := l.config
 	each := c.Batch * c.Branches
 	miss, weighted := make([]float32, len(c.Members)*each), make([]float32, len(c.Members)*each)
-	values := make([]float32, parameterCount(c))
+	values := make([]float32, c.shape().Count())
 	err := l.arena.Do(func() {
 		torch.Read(l.miss, miss)
 		torch.Read(l.scratch, weighted)
-		torch.Read(l.online.flat, values)
+		torch.Read(l.online.Flat, values)
 	})
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (l *Learner) Standings() ([]Standing, error) {
 			s.Err = ErrDiverged
 			continue
 		}
-		s.Network, s.Err = trainer.NewNetwork(member.Offset, member.Scale, memberLayers(c, values, i))
+		s.Network, s.Err = trainer.NewNetwork(member.Offset, member.Scale, c.shape().Layers(values, i))
 		if s.Err != nil {
 			s.Err = fmt.Errorf("%w (%w)", ErrDiverged, s.Err)
 		}

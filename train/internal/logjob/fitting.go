@@ -9,6 +9,7 @@ import (
 	"github.com/tideline/tideline/runtime/trainer"
 	"github.com/tideline/tideline/train/internal/dqn"
 	"github.com/tideline/tideline/train/internal/loop"
+	"github.com/tideline/tideline/train/internal/mlp"
 )
 
 const (
@@ -29,7 +30,7 @@ type fitting struct {
 
 // fit returns each member's network, and the first one's losses.
 func (p *problem) fit(ctx context.Context, f fitting) ([]*trainer.Network, []report.LearningPoint, error) {
-	f.config.Optimiser = dqn.Adam
+	f.config.Optimiser = mlp.Adam
 	f.config.WeightDecay = weightDecay
 	f.config.TargetEvery = max(f.updates/(horizonsOfCopies*p.horizon()), 1)
 	job := &loop.Job{Run: p.Run, Checkpoints: p.saved, Name: f.name, Config: f.config, Updates: f.updates}

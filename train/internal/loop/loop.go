@@ -36,13 +36,29 @@ type Actor interface {
 	Review(step Step, standings []dqn.Standing) error
 }
 
-// AddFunc copies a transition into a member's replay.
+// AddFunc copies a transition into a member's replay. A member with a table has none.
 type AddFunc func(member int, transition dqn.Transition) error
 
 // Step is some updates at one learning rate. It has none while an actor is still collecting.
 type Step struct {
 	Updates int
 	Rate    float64
+}
+
+// learner is a dqn.Learner or, where the members bring tables, a dqn.TableLearner.
+type learner interface {
+	Update(count int, learningRate float64) error
+	Standings() ([]dqn.Standing, error)
+	Save(w io.Writer, from, to int) error
+	Restore(r io.Reader, from, to int) error
+	Close()
+}
+
+func newLearner(config dqn.Config) (learner, error) {
+	if config.Members[0].Table != nil {
+		return dqn.NewTableLearner(config)
+	}
+	return dqn.New(config)
 }
 
 // seat is a shard's place in a learner.
@@ -56,7 +72,7 @@ type seat struct {
 // group is the shards that share one learner. They have the same schedule, and have got equally far.
 type group struct {
 	seats   []*seat // those whose jobs have not failed
-	learner *dqn.Learner
+	learner learner
 	threads int // for collecting
 }
 
@@ -110,7 +126,7 @@ func (g *group) start(ctx context.Context) error {
 	if len(g.seats) == 0 {
 		return nil
 	}
-	learner, err := dqn.New(config)
+	learner, err := newLearner(config)
 	if err != nil {
 		g.each(func(s *seat) error { return s.tracker.job.Run.Document.Errorf("agent: %w", err) })
 		return nil //nolint:nilerr // each job now has it, under its own name
@@ -158,7 +174,7 @@ func (g *group) collect(ctx context.Context) (Step, error) {
 		add := func(member int, transition dqn.Transition) error {
 			adding.Lock()
 			defer adding.Unlock()
-			return g.learner.Add(s.first+member, transition)
+			return g.learner.(*dqn.Learner).Add(s.first+member, transition)
 		}
 		collect := func() (err error) {
 			steps[i], err = s.Actor.Collect(ctx, add)

@@ -32,10 +32,11 @@ type Config struct {
 	Unsigned bool               // those may follow signed ones
 	Now      time.Time          // the night's date: later rows are left out, and the data's age counts from it
 
-	Shard   fleet.Shard
-	Device  torch.Device
-	Threads int
-	Log     io.Writer
+	Shard        fleet.Shard
+	ChooseDevice func([]*job.Document) torch.Device
+	Device       torch.Device // Run fills it in
+	Threads      int
+	Log          io.Writer
 }
 
 // Run returns the summary for the terminal. The error is that of the worst outcome among the services;
@@ -50,6 +51,14 @@ func Run(ctx context.Context, config Config) (summary string, err error) {
 	if err != nil {
 		config.ReportFailure()
 		return "", err
+	}
+	var jobs []*job.Document
+	for _, s := range own.services {
+		jobs = append(jobs, s.document)
+	}
+	config.Device = config.ChooseDevice(jobs)
+	for _, s := range own.services {
+		s.config.Device = config.Device
 	}
 	for batch := range slices.Chunk(own.services, config.batchSize()) {
 		config.each(batch, func(s *service) error { return s.open(ctx) })
@@ -81,7 +90,7 @@ func (c Config) batchSize() int {
 	if c.Device == torch.CPU {
 		return 4 * c.Threads
 	}
-	return 128
+	return task.GPUBatch
 }
 
 // each takes every pending service through a stage. An error ends that service's night alone.

@@ -11,6 +11,7 @@ import (
 	"github.com/tideline/tideline/runtime/trainer"
 	"github.com/tideline/tideline/train/internal/dqn"
 	"github.com/tideline/tideline/train/internal/loop"
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/task"
 )
 
@@ -59,7 +60,7 @@ func (p *population) learn(ctx context.Context) (networks dqn.Learned, curve []r
 	job := &loop.Job{
 		Run: run, Checkpoints: p.checkpoints, Name: "learning", Updates: p.rounds * p.updatesPerRound,
 		Config: dqn.Config{
-			Algorithm: dqn.Algorithm(agent.Algorithm), Optimiser: dqn.Adam, Device: run.Device,
+			Algorithm: dqn.Algorithm(agent.Algorithm), Optimiser: mlp.Adam, Device: run.Device,
 			Inputs: len(featureNames), Hidden: agent.Hidden, Outputs: 1,
 			Rows: branches, Branches: branches, NextRows: trainer.MaxCandidates,
 			Batch: agent.Batch, Replay: min(agent.Decisions, maxReplay), TargetEvery: targetEvery, Centring: centring,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/internal/scaling/simulate"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/trainer"
@@ -39,7 +40,7 @@ func (l *Lab) runDERP(ctx context.Context) (results *derp.Results, err error) {
 
 // derpRuns lists what is to be trained on a scenario.
 func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
-	// The networks get as many seeds as fit a quarter of an hour on two slow cores.
+	// The networks get as many seeds as fit a quarter of an hour on two cores.
 	lengths := []int{2000, 5000, 10_000, 20_000}
 	rivalSeeds := 20
 	shortSeeds := cmp.Or(l.Seeds, 3)
@@ -61,8 +62,9 @@ func (l *Lab) derpRuns(scenario string) (runs []*derp.Run) {
 	}
 	add(derp.Rivals, lengths, rivalSeeds)
 	firstLong, _ := slices.BinarySearch(lengths, 20_000)
-	add(derp.Networks, lengths[:firstLong], shortSeeds)
-	add(derp.Networks, lengths[firstLong:], longSeeds)
+	networks := append(slices.Clone(derp.Networks), derp.Unforgetting)
+	add(networks, lengths[:firstLong], shortSeeds)
+	add(networks, lengths[firstLong:], longSeeds)
 	add([]string{derp.Tideline}, []int{derp.TraceSteps}, longSeeds)
 	return runs
 }
@@ -106,6 +108,6 @@ func (l *Lab) trainTideline(ctx context.Context, s *derp.Scenario, run *derp.Run
 	if err != nil {
 		return err
 	}
-	run.Score, run.Rule = s.Test(simulate.Running(exported)), file.Network == nil
+	run.Score, run.Rule = s.Test(simulate.Running(exported)), scorecard.KindOf(file) == scorecard.ByRule
 	return nil
 }

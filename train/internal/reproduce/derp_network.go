@@ -8,15 +8,18 @@ import (
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/runtime/trainer"
 	"github.com/tideline/tideline/train/internal/dqn"
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/reproduce/derp"
 	"github.com/tideline/tideline/train/internal/torch"
 )
 
-var algorithms = map[string]dqn.Algorithm{derp.Simple: dqn.Simple, derp.Full: dqn.Full, derp.Double: dqn.Double}
+var algorithms = map[string]dqn.Algorithm{
+	derp.Simple: dqn.Simple, derp.Full: dqn.Full, derp.Double: dqn.Double, derp.Unforgetting: dqn.Double,
+}
 
 // derpNetwork is one of the paper's agents: it updates once after each step.
 type derpNetwork struct {
-	*dqn.ShortReplay
+	*dqn.Original
 	paper   job.Agent
 	steps   int
 	values  []float32
@@ -28,14 +31,18 @@ type derpNetwork struct {
 func trainNetwork(s *derp.Scenario, run *derp.Run, tick func() error) error {
 	inputs, member := s.Inputs(), dqn.Member{Seed: uint64(run.Seed)}
 	for _, input := range inputs {
-		member.Offset = append(member.Offset, float32(input.Low+input.High)/2)
-		member.Scale = append(member.Scale, 2/float32(input.High-input.Low))
+		member.Offset = append(member.Offset, float32(input.Low))
+		member.Scale = append(member.Scale, 1/float32(input.High-input.Low))
 	}
-	learner, err := dqn.NewShortReplay(dqn.Config{
-		Algorithm: algorithms[run.Agent], Optimiser: dqn.Optimiser(s.Paper.Optimiser), Device: torch.CPU,
+	replay := s.Paper.Replay
+	if run.Agent == derp.Unforgetting {
+		replay = run.Steps
+	}
+	learner, err := dqn.NewOriginal(dqn.Config{
+		Algorithm: algorithms[run.Agent], Optimiser: mlp.Method(s.Paper.Optimiser), Device: torch.CPU,
 		Members: []dqn.Member{member},
 		Inputs:  len(inputs), Hidden: s.Paper.Hidden, Outputs: s.Actions(),
-		Batch: s.Paper.Batch, Replay: s.Paper.Replay,
+		Batch: s.Paper.Batch, Replay: replay,
 		TargetEvery: s.Paper.TargetEvery,
 	})
 	if err != nil {
@@ -43,25 +50,30 @@ func trainNetwork(s *derp.Scenario, run *derp.Run, tick func() error) error {
 	}
 	defer learner.Close()
 	agent := &derpNetwork{
-		ShortReplay: learner,
-		paper:       s.Paper,
-		values:      make([]float32, s.Actions()),
-		allowed:     slices.Repeat([]bool{true}, s.Actions()),
+		Original: learner,
+		paper:    s.Paper,
+		values:   make([]float32, s.Actions()),
+		allowed:  slices.Repeat([]bool{true}, s.Actions()),
 	}
 	walk := s.Training(agent, run.Seed)
 	for step := range run.Steps {
-		walk.Step(dqn.Epsilon(float64(step) / float64(run.Steps)))
+		// The authors' code takes its first tenth off at once, so it explores nothing in the last.
+		walk.Step(max(dqn.Epsilon(float64(step)/float64(run.Steps))-0.1, 0))
 		if err := cmp.Or(agent.err, tick()); err != nil {
 			return err
 		}
 	}
 	run.Score = s.Test(s.Greedy(agent))
-	standing, err := learner.Standing()
+	standings, err := learner.Standings()
+	if err != nil {
+		return err
+	}
+	standing := standings[0]
 	run.Diverged = standing.Err != nil
 	if standing.Network != nil {
 		run.NoiseWeight = noiseWeight(standing.Network, inputs)
 	}
-	return cmp.Or(agent.err, err)
+	return agent.err
 }
 
 func (n *derpNetwork) Best(state []float64) int {
@@ -77,7 +89,7 @@ func (n *derpNetwork) Learn(from []float64, action int, reward float64, to []flo
 		Next:     narrow(to),
 		Allowed:  n.allowed,
 	}
-	n.err = cmp.Or(n.err, n.Add(dqn.Transition{State: narrow(from), Branches: []dqn.Branch{outcome}}))
+	n.err = cmp.Or(n.err, n.Add(0, dqn.Transition{State: narrow(from), Branches: []dqn.Branch{outcome}}))
 	n.steps++
 	if n.steps > n.paper.WarmUp {
 		n.err = cmp.Or(n.err, n.Update(n.paper.LearningRate))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tideline/tideline/train/internal/dqn"
+	"github.com/tideline/tideline/train/internal/mlp"
 	"github.com/tideline/tideline/train/internal/reproduce/dues"
 	"github.com/tideline/tideline/train/internal/torch"
 )
@@ -60,7 +61,7 @@ func updateByNetwork(
 
 func newDUESNetwork(inputs, machines int) (*duesNetwork, error) {
 	solo, err := dqn.NewSolo(dqn.Config{
-		Algorithm: dqn.Full, Optimiser: dqn.RMSProp, Device: torch.CPU, Members: []dqn.Member{{Seed: 1}},
+		Algorithm: dqn.Full, Optimiser: mlp.RMSProp, Device: torch.CPU, Members: []dqn.Member{{Seed: 1}},
 		Inputs: inputs, Hidden: []int{duesHidden}, Outputs: machines, Batch: duesBatch, Replay: duesReplay,
 		TargetEvery: duesTargetEvery,
 	})

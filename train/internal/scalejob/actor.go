@@ -29,7 +29,7 @@ type actor struct {
 	agent      *job.Agent
 	validation simulate.Window
 	members    []member
-	explorers  []*explorer // while the shard is in training
+	explorers  []*explorer // while the shard is in training, unless its members have tables
 	state      shardState
 }
 
@@ -60,8 +60,13 @@ func roundAt(done int, agent *job.Agent, free bool) round {
 }
 
 // nextPoint returns the number of updates at the learning curve's next point.
-func nextPoint(done, updates int) int {
+func nextPoint(done int, agent *job.Agent) int {
+	updates := agent.Updates
 	spacing := max((updates+curvePoints/2)/curvePoints, 1)
+	if agent.Plans() {
+		// Each step plays the table's episodes anew, so none is cut short for a point.
+		spacing = (spacing + freeRoundUpdates - 1) / freeRoundUpdates * freeRoundUpdates
+	}
 	return min((done/spacing+1)*spacing, updates)
 }
 
@@ -73,7 +78,9 @@ func (a *actor) Start() (members []dqn.Member, err error) {
 	a.explorers = nil
 	for _, m := range a.members {
 		members = append(members, m.forLearner(a.agent.Inputs == "raw"))
-		a.explorers = append(a.explorers, newExplorer(newEnvironment(m.setup, m.segments, m.seed)))
+		if m.setup.table == nil {
+			a.explorers = append(a.explorers, newExplorer(newEnvironment(m.setup, m.segments, m.seed)))
+		}
 	}
 	return members, nil
 }
@@ -89,8 +96,8 @@ func (a *actor) Resume(_ context.Context, networks dqn.Learned) error {
 // Collect ends a step early at a point of the learning curve. The next step then finishes the round.
 func (a *actor) Collect(ctx context.Context, add loop.AddFunc) (loop.Step, error) {
 	done := a.state.Done
-	r := roundAt(done, a.agent, a.members[0].setup.free)
-	step := loop.Step{Updates: min(r.end, nextPoint(done, a.agent.Updates)) - done, Rate: r.rate}
+	r := roundAt(done, a.agent, a.members[0].setup.free || a.agent.Plans())
+	step := loop.Step{Updates: min(r.end, nextPoint(done, a.agent)) - done, Rate: r.rate}
 	if done > r.start {
 		return step, nil
 	}
@@ -110,10 +117,12 @@ func (a *actor) Collect(ctx context.Context, add loop.AddFunc) (loop.Step, error
 }
 
 func (a *actor) Review(step loop.Step, standings []dqn.Standing) error {
-	point := nextPoint(a.state.Done, a.agent.Updates)
+	point := nextPoint(a.state.Done, a.agent)
 	a.state.Done += step.Updates
+	for i, x := range a.explorers {
+		x.follow(standings[i].Network)
+	}
 	for i, standing := range standings {
-		a.explorers[i].follow(standing.Network)
 		if !a.members[i].holdsOut {
 			continue
 		}
@@ -151,5 +160,9 @@ func costSoFar(s *setup, network *trainer.Network, validation simulate.Window) f
 	if err != nil {
 		return math.NaN()
 	}
-	return costOn(s.world, validation, max(validation.From-runUpRows, 0), simulate.Running(candidate))
+	contender := simulate.Running(candidate)
+	if s.table != nil {
+		contender = simulate.Contender{Start: simulate.Running(s.foresight.replaying(candidate)).Start}
+	}
+	return costOn(s.world, validation, max(validation.From-runUpRows, 0), contender)
 }

@@ -14,7 +14,7 @@ import (
 type choice struct {
 	policy     *trainer.Policy
 	rules      *rules
-	validation scorecard.Validation
+	validation *scorecard.Validation // nil where there was nothing to choose
 	learning   []report.LearningPoint
 }
 
@@ -36,7 +36,7 @@ func choose(s *setup, networks []*trainer.Network, validation simulate.Window, a
 		costs[member] = costOn(s.world, validation, 0, simulate.Running(candidate))
 	}
 	ruleCost := costOn(s.world, validation, 0, ruleWithout(validation, s.world, s.rules))
-	c := choice{policy: policies[0], rules: s.rules, validation: scorecard.Validation{
+	c := choice{policy: policies[0], rules: s.rules, validation: &scorecard.Validation{
 		From: s.world.Rows[validation.From].Time, RuleCost: ruleCost, NetworkCost: costs[0],
 	}}
 
@@ -50,7 +50,7 @@ func choose(s *setup, networks []*trainer.Network, validation simulate.Window, a
 			c.policy, toBeat = policies[member], costs[member]
 		}
 	}
-	if allowRule && (!learningPays || !holdsAim(s.world, earlier, c.policy)) {
+	if allowRule && (!learningPays || !s.holdsAim(earlier, c.policy)) {
 		var err error
 		c.policy, err = trainer.NewPolicy(s.spec, nil, nil)
 		return c, err
@@ -58,11 +58,15 @@ func choose(s *setup, networks []*trainer.Network, validation simulate.Window, a
 	return c, nil
 }
 
-// calibratedPolicy returns a network's policy, with the headroom at which it just holds the world's aim.
+// calibratedPolicy returns a network's policy, or without one the planner's,
+// with the headroom at which it just holds the world's aim.
 func calibratedPolicy(s *setup, network *trainer.Network, earlier simulate.Window) (*trainer.Policy, error) {
 	learned, err := s.policy(network)
 	if err != nil {
 		return nil, err
+	}
+	if network == nil {
+		learned = learned.WithoutNetwork()
 	}
 	at := func(factor float64) *trainer.Policy {
 		if factor == 1 {
@@ -70,16 +74,16 @@ func calibratedPolicy(s *setup, network *trainer.Network, earlier simulate.Windo
 		}
 		spec := learned.Spec()
 		spec.Headroom = 1 / factor
-		policy, _ := trainer.NewPolicy(spec, s.features, network) // only the headroom is new
+		policy, _ := learned.WithSpec(spec) // only the headroom is new
 		return policy
 	}
 	factor := calibrate(s.world, earlier,
-		func(factor float64) simulate.Contender { return simulate.Running(at(factor)) })
+		func(factor float64) simulate.Contender { return s.onEarlierRows(at(factor)) })
 	return at(factor), nil
 }
 
-func holdsAim(world *simulate.World, earlier simulate.Window, policy *trainer.Policy) bool {
-	return world.Aim == simulate.Aim{} || world.Try(rival.Newest(earlier), simulate.Running(policy)).Holds
+func (s *setup) holdsAim(earlier simulate.Window, policy *trainer.Policy) bool {
+	return s.world.Aim == simulate.Aim{} || s.world.Try(rival.Newest(earlier), s.onEarlierRows(policy)).Holds
 }
 
 // ruleWithout tunes the better kind of rule again, on only the rows before the validation window.

@@ -76,7 +76,8 @@ func newNight(run task.Run, window task.Window, table *demand, settings *job.Sca
 		return n, err
 	}
 	p := n.problem
-	n.data.Inputs, err = task.Inputs(p.job, window.Gate, task.Hash(p.world.Rows), p.hashes["recordings"])
+	n.data.Inputs, err = task.Inputs(p.job, window.Gate, task.Hash(p.world.Rows),
+		p.hashes["recordings"]+p.hashes["calendar"])
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (p *problem) contender(inService *policy.File) (*simulate.Contender, error)
 	if err := p.checkFit(loaded.Spec()); err != nil {
 		return nil, p.run.Document.Errorf("%w", err)
 	}
-	return new(simulate.Running(loaded)), nil
+	return new(simulate.Running(p.running(loaded))), nil
 }
 
 // TrainNights trains some nights of ReadTable's, those of like shape as one population.
@@ -174,6 +175,7 @@ func (n *night) Rule(context.Context) (*task.Result, *gate.Verdict, error) {
 func ruleAlone(like *trainer.Policy, rule trainer.Rule) (*trainer.Policy, error) {
 	spec := like.Spec()
 	spec.Rule = rule
+	spec.Planner = nil
 	return trainer.NewPolicy(spec, nil, nil)
 }
 
@@ -190,7 +192,8 @@ func (n *night) judge(file *policy.File, rule trainer.Rule, settings job.Gate) (
 	p := n.problem
 	return gate.Scaling{
 		World: &p.world, Test: p.windows.test, Objective: p.job.Objective, Settings: settings,
-		Candidate: simulate.Running(loaded), Rule: simulate.Running(byRule), InService: n.inService,
+		Candidate: simulate.Running(loaded), Drilled: drilled(loaded),
+		Rule: simulate.Running(byRule), InService: n.inService,
 		TunedHPA: rival.HPA(&p.world, n.trained.choice.rules.hpa).Contender,
 	}.Judge(), nil
 }

@@ -19,10 +19,12 @@ import (
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/cli/progress"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/internal/scaling/simulate"
 	"github.com/tideline/tideline/internal/store/checkpoint"
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/train/internal/dqn"
+	"github.com/tideline/tideline/train/internal/forecaster"
 	"github.com/tideline/tideline/train/internal/task"
 	"github.com/tideline/tideline/train/internal/torch"
 )
@@ -78,7 +80,8 @@ func TestAPolicyDependsOnNeitherItsCompanyNorTheThreads(t *testing.T) {
 		tinyProblem(t, 2, "agent.learning_rate=1e6"),
 		tinyProblem(t, 3, "agent.members=5"),
 		tinyProblem(t, 4, "agent.hidden=[5, 7]"),
-		tinyProblem(t, 5, "agent.replay=10000000", "agent.batch=65536", "agent.hidden=[512, 512, 512]"),
+		tinyProblem(t, 5, "agent.inputs=engineered", "agent.replay=10000000",
+			"agent.batch=65536", "agent.hidden=[512, 512, 512]"),
 	}
 	problems[0].run.Threads = 3
 	together := trainTogether(t.Context(), problems)
@@ -97,8 +100,9 @@ func TestAPolicyDependsOnNeitherItsCompanyNorTheThreads(t *testing.T) {
 
 // This is the path of a GPU, on the CPU.
 func TestJobsThatShareALearnerFailAlone(t *testing.T) {
-	sound := tinyProblem(t, 1)
-	all := populationsOf(sound, tinyProblem(t, 2), tinyProblem(t, 3, "agent.hidden=[5]"))
+	const engineered = "agent.inputs=engineered"
+	sound := tinyProblem(t, 1, engineered)
+	all := populationsOf(sound, tinyProblem(t, 2, engineered), tinyProblem(t, 3, engineered, "agent.hidden=[5]"))
 	for _, p := range all {
 		testkit.Check(errors.Join(p.openCheckpoints(t.Context()), p.prepare(t.Context(), 0)))
 	}
@@ -121,7 +125,7 @@ func TestASharedLearnerResumesShardsThatHadGotUnequallyFar(t *testing.T) {
 	resumed := populationsOf(late, second, first)
 	learn(t.Context(), resumed, true)
 	for i, p := range resumed {
-		if p.err != nil || len(p.choices[0].learning) != curvePoints {
+		if p.err != nil || len(p.choices[0].learning) != 5 {
 			t.Fatalf("job %d: %v, with %+v", i, p.err, p.choices)
 		}
 	}
@@ -137,6 +141,9 @@ func TestResumingGivesTheBytesAndCurveOfAnUnbrokenRun(t *testing.T) {
 		{"demand.signal=served", "cluster.cooldown=1h", "demand.features=read_share"},
 		{"cluster.actions=any", "cluster.resize=overlap", "cluster.boot=1h"},
 		{"agent.preset=paper"},
+		{"agent.inputs=engineered", "agent.members=3"},
+		{"agent.inputs=engineered", "demand.signal=served", "cluster.cooldown=1h", "demand.features=read_share"},
+		{"agent.inputs=engineered", "cluster.actions=any", "cluster.resize=overlap", "cluster.boot=1h"},
 	} {
 		p := tinyProblem(t, 1, set...)
 		want := trainAlone(t.Context(), p)
@@ -155,9 +162,37 @@ func TestResumingGivesTheBytesAndCurveOfAnUnbrokenRun(t *testing.T) {
 		if got.err != nil || !bytes.Equal(got.exported.data, want.exported.data) || !sameCurve {
 			t.Fatalf("%v: another policy or curve (%v)", set, got.err)
 		}
-		last, validation := got.choice.learning[curvePoints-1], got.choice.validation
+		last, validation := got.choice.learning[len(got.choice.learning)-1], got.choice.validation
 		if last.Updates != 450 || last.Score != validation.NetworkCost || !(last.Loss > 0) {
 			t.Errorf("%v: the curve ends at %+v, and the validation is %+v", set, last, validation)
 		}
+	}
+}
+
+// On the CPU this is the path of a GPU too: one population for all the fine-tuning, and one for all the networks.
+func TestAFleetOnEitherDeviceGetsThePoliciesOfItsServicesAlone(t *testing.T) {
+	for _, device := range []torch.Device{torch.CPU, torch.CUDA} {
+		t.Run(device.String(), func(t *testing.T) {
+			if device == torch.CUDA && !torch.HasCUDA() {
+				t.Skip("no GPU, or not built with CUDA=1")
+			}
+			set := []string{"demand.step=5m", "demand.max_gap=1h", "agent.fine_tune=50"}
+			problems := []*problem{tinyProblem(t, 1, set...), tinyProblem(t, 2, append(set, "demand.until=2026-01-08")...)}
+			var alone []*scorecard.Validation
+			for _, p := range problems {
+				alone = append(alone, trainAlone(t.Context(), p).choice.validation)
+				p.run.Device = device
+			}
+			together := populationsOf(problems...)
+			learn(t.Context(), together, true)
+			for i, p := range together {
+				testkit.Check(p.err)
+				got, want := p.choices[0].validation, alone[i]
+				tuned := p.setups[0].foresight.tuned.All != forecaster.Shipped()
+				if !tuned || math.Abs(got.PlannerCost/want.PlannerCost-1)+math.Abs(got.NetworkCost/want.NetworkCost-1) > 0.03 {
+					t.Errorf("service %d: %+v, and alone %+v", i, got, want)
+				}
+			}
+		})
 	}
 }

@@ -54,6 +54,10 @@ func newProblem(run task.Run, settings *job.Scaling, table *demand) (*problem, e
 	if err != nil {
 		return nil, err
 	}
+	if err := p.readCalendar(); err != nil {
+		return nil, err
+	}
+	p.warnOfConstantFeatures()
 	p.settleObjective()
 	// From here on a spec made from this one is taken to be valid. The rule is tuned later.
 	p.world.Spec.Rule.Target = 1

@@ -28,6 +28,7 @@ type decision struct {
 	// What the policy answered on seeing this row.
 	Reason      string `parquet:"reason,dict"`
 	NodesWanted int64  `parquet:"nodes_wanted"`
+	Explanation string `parquet:"explanation"`
 }
 
 // testRun is how the policy did on the test rows.
@@ -36,6 +37,7 @@ type testRun struct {
 	decisions []decision
 	fallbacks int            // rows on which the rule had to decide for the network
 	choices   report.Choices // states in which the network decided, for the report
+	band      *bandWatch     // nil unless the policy plans
 }
 
 func runPolicy(w *simulate.World, test simulate.Window, loaded *trainer.Policy) *testRun {
@@ -46,12 +48,19 @@ func runPolicy(w *simulate.World, test simulate.Window, loaded *trainer.Policy) 
 		return scaler
 	}
 	run := new(testRun)
+	if spec := loaded.Spec(); spec.Planner != nil {
+		run.band = newBandWatch(w, test, &spec)
+	}
 	run.track = w.Follow(test, contender, func(step *simulate.Step) {
 		run.decisions = append(run.decisions, decision{
 			Time: step.Seen.Time, Load: step.Load, Throughput: step.Throughput,
 			NodesServing: int64(step.Size.Serving), NodesBilled: int64(step.Size.Billed),
 			Reason: string(step.Decision.Reason), NodesWanted: int64(step.Decision.Nodes),
+			Explanation: step.Decision.Explain(),
 		})
+		if run.band != nil {
+			run.band.add(step.Row, scaler.Bands())
+		}
 		switch step.Decision.Reason {
 		case scaling.ReasonFallback:
 			run.fallbacks++
@@ -73,7 +82,7 @@ func (r *testRun) writeDecisions(out io.Writer) error {
 
 // scoreChoice is score for a policy that this run learned, whose report has its learning curve too.
 func (p *problem) scoreChoice(c choice, file *policy.File) (*task.Result, error) {
-	result, err := p.score(file, c.rules, &c.validation)
+	result, err := p.score(file, c.rules, c.validation)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +97,7 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	if err != nil {
 		return nil, err
 	}
+	loaded = p.running(loaded)
 	w, test := &p.world, p.windows.test
 	own := runPolicy(w, test, loaded)
 	p.warnOfDoubts(own)
@@ -97,12 +107,16 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	}
 	cold := simulate.Contender{Start: simulate.Running(loaded).Start}
 	rivals[scorecard.LearnedCold] = rivalRun{w.Follow(test, cold, nil), "started without history"}
+	if file.Network != nil && file.Forecaster != nil {
+		alone := simulate.Running(loaded.WithoutNetwork())
+		rivals[scorecard.Planner] = rivalRun{w.Follow(test, alone, nil), "the policy without its network"}
+	}
 	if p.hasRecorded() {
 		rivals[scorecard.Recorded] = rivalRun{w.Replay(test, p.history.Sizes()), "what really ran"}
 	}
 
 	learned := scorecard.NewScore(w, p.job.Objective, own.track.Totals)
-	if file.Network == nil {
+	if scorecard.KindOf(file) == scorecard.ByRule {
 		learned.Settings = rival.Describe(loaded.Spec().Rule, w.Spec.Step)
 	}
 	card := &scorecard.Scorecard{
@@ -110,7 +124,7 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 		Objective: p.job.Objective, ClusterModel: p.fit, Monitoring: p.monitored, Test: p.describeTest(),
 		Unpriced: w.Aim.FewestNodes, NodeHourPrice: p.job.Prices.NodeHour,
 		Policy: scorecard.Policy{
-			Kind: kindOf(file), Checksum: file.Checksum, FallbackShare: own.fallbackShare(), Validation: validation,
+			Kind: scorecard.KindOf(file), Checksum: file.Checksum, FallbackShare: own.fallbackShare(), Validation: validation,
 		},
 		Policies: map[string]scorecard.Score{scorecard.Learned: learned},
 		Warnings: p.run.Log.Warnings(),
@@ -130,9 +144,15 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 	if w.ShowsUtilisation {
 		card.BestHPA = rival.Manifest(&w.Spec, r.hpa, r.plain)
 	}
-	page := p.page(report.Scaling{
-		Card: card, File: file, Policy: loaded, World: w, Test: test, Tracks: tracks, Choices: &own.choices,
-	})
+	run := report.Scaling{
+		Card: card, File: file, Policy: withEvents(loaded, nil), World: w, Test: test, Tracks: tracks,
+		Choices: &own.choices,
+	}
+	if own.band != nil {
+		card.Forecast = own.band.coverage()
+		run.Band = own.band.band
+	}
+	page := p.page(run)
 	files := []output.File{
 		{Name: "decisions.parquet", Write: own.writeDecisions}, output.JSON(task.ScorecardFile, card),
 	}
@@ -155,17 +175,10 @@ func runDrills(world simulate.World, loaded *trainer.Policy) []drill.Result {
 	world.Spec.MinNodes = own.MinNodes
 	world.Spec.MaxNodes = own.MaxNodes
 	world.Spec.MultipleOf = own.MultipleOf
-	return drill.RunAll(&world, simulate.Running(loaded))
+	return drill.RunAll(&world, drilled(loaded))
 }
 
 func (p *problem) describeTest() scorecard.Test {
 	rows := p.world.Rows[p.windows.test.From:p.windows.test.To]
 	return scorecard.Test{From: rows[0].Time, To: rows[len(rows)-1].Time, Step: p.job.Demand.Step, Rows: len(rows) - 1}
-}
-
-func kindOf(file *policy.File) string {
-	if file.Network == nil {
-		return "rule"
-	}
-	return "network"
 }

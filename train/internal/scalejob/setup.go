@@ -3,6 +3,7 @@ package scalejob
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/tideline/tideline/internal/scaling/rival"
 	"github.com/tideline/tideline/internal/scaling/simulate"
 	"github.com/tideline/tideline/runtime/trainer"
+	"github.com/tideline/tideline/train/internal/dqn"
+	"github.com/tideline/tideline/train/internal/forecaster"
 )
 
 var (
@@ -20,6 +23,13 @@ var (
 		"mean_8", "mean_64", "movement_8", "movement_64", "history_depth",
 		"pressure_ahead_1", "pressure_ahead_2", "pressure_ahead_3", "pressure_ahead_4",
 		"spare_ahead_1", "spare_ahead_2", "spare_ahead_3", "spare_ahead_4",
+	}
+
+	// plannedFeatures go with the planner's value of each choice.
+	plannedFeatures = []string{
+		"capacity_level", "saturated", "pressure", "mean_8", "mean_64", "movement_8", "movement_64", "spread",
+		"median_ahead_1", "median_ahead_2", "median_ahead_3", "median_ahead_4",
+		"tail_ahead_1", "tail_ahead_2", "tail_ahead_3", "tail_ahead_4",
 	}
 )
 
@@ -36,13 +46,17 @@ const (
 	maxRolloutRows   = 32
 )
 
-// setup is what the members that learn one world have in common. Nothing changes it once it is made.
+// setup is what the members that learn one world have in common. Nothing changes it once they start.
 type setup struct {
 	world    *simulate.World
 	rules    *rules
 	spec     trainer.Spec // of the policy to be
 	features []string
 	observer *trainer.Policy // computes the features, and has no network
+
+	// These are for a policy that plans.
+	foresight foresight
+	table     *dqn.Table
 
 	free        bool    // states are drawn freely, and do not lie on one trajectory as the paper's do
 	scaleRange  float64 // an episode's load is multiplied by up to this, or divided
@@ -54,14 +68,20 @@ type setup struct {
 
 // newSetup prepares to learn a world from its earlier rows.
 func newSetup(world *simulate.World, r *rules, settings *job.Scaling, earlier simulate.Window) (*setup, error) {
-	s := &setup{world: world, rules: r, spec: world.Spec, features: featuresOf(settings), scaleRange: 1, branches: 1}
+	s := &setup{world: world, rules: r, spec: world.Spec, scaleRange: 1, branches: 1}
 	s.spec.Forecast = r.forecast
-	if s.spec.AnySize() {
+	plans := settings.Agent.Plans()
+	switch {
+	case plans:
+		s.spec.Planner = defaultPlanner(&s.spec, r.signal)
+		s.foresight.tuned = forecaster.Untuned()
+	case s.spec.AnySize():
 		s.spec.Targets = targetsAround(r.predictive.Target, s.spec, r.signal)
 	}
+	s.features = featuresOf(settings, s.spec.Choices())
 	reaction := reactionRows(s.spec)
 	s.discount = cmp.Or(settings.Agent.Discount, 1-1/float64(horizonReactions*reaction))
-	if settings.Agent.Exploration == "free" {
+	if settings.Agent.Exploration == "free" && !plans {
 		s.free = true
 		s.scaleRange = freeScaleRange
 		s.branches = min(freeBranches, s.spec.Choices())
@@ -74,7 +94,7 @@ func newSetup(world *simulate.World, r *rules, settings *job.Scaling, earlier si
 		s.spec.Covered.Max = max(s.spec.Covered.Max, o.Load*s.scaleRange)
 	}
 	var err error
-	s.observer, err = trainer.NewPolicy(s.spec, s.features, nil)
+	s.observer, err = s.policy(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +103,10 @@ func newSetup(world *simulate.World, r *rules, settings *job.Scaling, earlier si
 	s.spec.Peak = s.spec.Covered.Max / s.scaleRange
 	// The learner expects returns of order 1, and those of a good policy are near the tuned rule's.
 	s.rewardUnit = max(meanRegret(world, r, earlier), world.Spec.Prices.Node/4) / math.Sqrt(1-s.discount)
+	if plans && s.rewardUnit > 0 {
+		// Two choices differ by far less than a whole return.
+		s.spec.Planner.ValueUnit = s.rewardUnit / 5
+	}
 	return s, nil
 }
 
@@ -100,10 +124,17 @@ func meanRegret(world *simulate.World, r *rules, earlier simulate.Window) (regre
 	return regret
 }
 
-func featuresOf(settings *job.Scaling) []string {
-	names := slices.Clone(engineeredFeatures)
-	if settings.Agent.Inputs == "raw" {
+func featuresOf(settings *job.Scaling, choices int) (names []string) {
+	switch {
+	case settings.Agent.Plans():
+		names = slices.Clone(plannedFeatures)
+		for choice := range choices {
+			names = append(names, fmt.Sprint("planned_", choice+1))
+		}
+	case settings.Agent.Inputs == "raw":
 		names = slices.Clone(rawFeatures)
+	default:
+		names = slices.Clone(engineeredFeatures)
 	}
 	for _, column := range settings.Demand.Features {
 		names = append(names, "metric:"+column)

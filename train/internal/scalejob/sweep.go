@@ -99,7 +99,7 @@ func (p *problem) frontierPoint(c choice, factor float64) (scorecard.Point, expo
 	}
 	return scorecard.Point{
 		Factor: factor, Reward: settings.Reward,
-		File: fmt.Sprintf("policy-x%g.safetensors", factor), Kind: kindOf(e.file),
+		File: fmt.Sprintf("policy-x%g.safetensors", factor), Kind: scorecard.KindOf(e.file),
 		Earlier: scorecard.NewScore(world, objective, world.Run(p.windows.earlier, simulate.Running(loaded), nil)),
 		Policies: map[string]scorecard.Score{
 			scorecard.Learned:    scorecard.NewScore(world, objective, learned.Totals),

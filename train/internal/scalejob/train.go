@@ -3,8 +3,9 @@
 //   - demand, rows: read the demand, bridge its gaps, and split it into earlier and test rows
 //   - cluster: model what a cluster makes of a load
 //   - rivals: tune the rules that operators run today
-//   - population: train the networks, by way of setup, environment, explorer and actor
-//   - choose: pick a network or the rule, by the validation rows
+//   - finetune, foresight, planner: fit the forecaster to the demand, and the planner to its forecasts
+//   - population, actor: train the networks, on a table or, where they decide alone, by environment and explorer
+//   - choose: pick a network, the planner or the rule, by the validation rows
 //   - export: freeze that as a file
 //   - score: run the file and its rivals over the test rows
 //
@@ -13,6 +14,9 @@ package scalejob
 
 import (
 	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/scaling/simulate"
@@ -21,15 +25,45 @@ import (
 
 // Train learns a job's policy, exports it, and scores the exported file.
 func Train(ctx context.Context, run task.Run) (*task.Result, error) {
-	p, err := task.Interruptible(ctx, func() (*problem, error) { return load(run) })
-	if err != nil {
-		return nil, err
+	results, errs := TrainTogether(ctx, []task.Run{run})
+	return results[0], errs[0]
+}
+
+// TrainTogether is Train for several jobs, on the device and threads of the first. Each has a result or an error.
+func TrainTogether(ctx context.Context, runs []task.Run) ([]*task.Result, []error) {
+	problems, errs := make([]*problem, len(runs)), make([]error, len(runs))
+	each := func(stage func(i int) error) {
+		var group errgroup.Group
+		group.SetLimit(max(runs[0].Threads, 1))
+		for i := range runs {
+			group.Go(func() error {
+				if errs[i] == nil {
+					errs[i] = stage(i)
+				}
+				return nil
+			})
+		}
+		_ = group.Wait() // errs has them all
 	}
-	t := trainTogether(ctx, []*problem{p})[0]
-	if t.err != nil {
-		return nil, t.err
-	}
-	return task.Interruptible(ctx, func() (*task.Result, error) { return p.result(t.choice, t.exported) })
+	each(func(i int) (err error) {
+		problems[i], err = task.Interruptible(ctx, func() (*problem, error) { return load(runs[i]) })
+		return err
+	})
+
+	loaded := slices.DeleteFunc(slices.Clone(problems), func(p *problem) bool { return p == nil })
+	all := trainTogether(ctx, loaded)
+	results := make([]*task.Result, len(runs))
+	each(func(i int) (err error) {
+		t := all[slices.Index(loaded, problems[i])]
+		if t.err != nil {
+			return t.err
+		}
+		results[i], err = task.Interruptible(ctx, func() (*task.Result, error) {
+			return problems[i].result(t.choice, t.exported)
+		})
+		return err
+	})
+	return results, errs
 }
 
 // trained is what came of one problem: a policy and its file, or an error.

@@ -6,11 +6,16 @@ import (
 	"github.com/tideline/tideline/runtime/policy"
 )
 
+// GPUBatch is how many of a fleet's jobs are in memory at once, and train together, on a GPU.
+const GPUBatch = 128
+
 // Kind is what can be done with one kind of job.
 type Kind struct {
-	Task     string // the value of the job's key task, which its policies carry too
-	Train    func(context.Context, Run) (*Result, error)
-	Evaluate func(context.Context, Run, *policy.File) (*Result, error)
+	Task  string // the value of the job's key task, which its policies carry too
+	Train func(context.Context, Run) (*Result, error)
+	// TrainTogether is Train for several jobs as one population. It is nil where that gains nothing.
+	TrainTogether func(context.Context, []Run) ([]*Result, []error)
+	Evaluate      func(context.Context, Run, *policy.File) (*Result, error)
 	// Sweep trains at some multiples of the price of a violation. It is nil where there is no such price.
 	Sweep func(context.Context, Run, []float64) (*Result, error)
 

@@ -136,3 +136,9 @@ func (t Tensor) Clamp(low, high float64) {
 	libtch.AtgClamp_(t.arena.result, t.handle, least, most)
 	t.arena.drop()
 }
+
+// Sign sets t to 1 where x is positive, to −1 where it is negative, and otherwise to 0.
+func (t Tensor) Sign(x Tensor) {
+	libtch.AtgSignOut(t.arena.result, t.handle, x.handle)
+	t.arena.drop()
+}

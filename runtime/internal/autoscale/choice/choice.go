@@ -1,4 +1,5 @@
-// Package choice picks a change of size within the guard's bounds: by a policy's network, or else by its rule.
+// Package choice picks a change of size within the guard's bounds: by a policy's planner and network,
+// or else by its rule.
 package choice
 
 import (
@@ -7,6 +8,8 @@ import (
 	"github.com/tideline/tideline/runtime/internal/autoscale/forecast"
 	"github.com/tideline/tideline/runtime/internal/autoscale/guard"
 	"github.com/tideline/tideline/runtime/internal/autoscale/history"
+	"github.com/tideline/tideline/runtime/internal/autoscale/plan"
+	"github.com/tideline/tideline/runtime/internal/autoscale/quantile"
 	"github.com/tideline/tideline/runtime/internal/autoscale/reason"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 	"github.com/tideline/tideline/runtime/internal/network"
@@ -16,10 +19,13 @@ import (
 var (
 	grows = reason.Learned.Because(
 		"Growing: the policy expects the load that more nodes serve to be worth their price.")
-	shrinks   = reason.Learned.Because("Shrinking: the policy expects fewer nodes to cost less.")
-	holds     = reason.Learned.Because("Holding: the policy expects no resize to cost less.")
-	byRule    = reason.Rule.Because("The policy's tuned rule chose this size.")
-	uncovered = reason.Fallback.Because(
+	shrinks     = reason.Learned.Because("Shrinking: the policy expects fewer nodes to cost less.")
+	holds       = reason.Learned.Because("Holding: the policy expects no resize to cost less.")
+	plansGrowth = reason.Planned.Because("Growing: more nodes are expected to be worth their price.")
+	plansShrink = reason.Planned.Because("Shrinking: fewer nodes are expected to cost less.")
+	plansHold   = reason.Planned.Because("Holding: no resize is expected to cost less.")
+	byRule      = reason.Rule.Because("The policy's tuned rule chose this size.")
+	uncovered   = reason.Fallback.Because(
 		"The input is far outside what training covered, so the tuned rule chose this size.")
 	overflowed = reason.Fallback.Because("The network gave no finite answer, so the tuned rule chose this size.")
 )
@@ -28,6 +34,7 @@ var (
 type View struct {
 	History *history.History
 	Outlook *forecast.Outlook // up to date, if the policy has a forecast
+	Bands   *quantile.Bands   // likewise, if it has a planner
 	Speed   float64           // of the nodes, as a share of what it was in training
 	Bounds  guard.Bounds
 }
@@ -37,17 +44,21 @@ type Chooser struct {
 	Inputs []float32
 	// For each of the network's outputs: its value, the change that it stands for, and whether that may be made.
 	Values  []float32
+	Planned []float32 // the part of the value that is the planner's
 	Changes []int
 	Allowed []bool
 
-	spec      *spec.Spec
-	network   *network.Network
-	workspace *network.Workspace
-	picks     []int     // each input's place among the features
-	features  []float32 // by their place in featureNames, then the metrics of each kind
+	spec        *spec.Spec
+	network     *network.Network
+	workspace   *network.Workspace
+	planner     *plan.Planner
+	plannedSize int
+	costs       []float64 // of each choice, by the planner
+	picks       []int     // each input's place among the features
+	features    []float32 // by their place in featureNames, then the metrics of each kind, then Planned
 }
 
-// New returns a chooser for a policy. Without a network the spec's rule decides.
+// New returns a chooser for a policy. Without a network or a planner the spec's rule decides.
 func New(s *spec.Spec, features []string, net *network.Network) (*Chooser, error) {
 	if net != nil && (net.Inputs() != len(features) || net.Outputs() != s.Choices()) {
 		return nil, fmt.Errorf("%w: the network needs an input for each feature and an output for each action",
@@ -58,9 +69,14 @@ func New(s *spec.Spec, features []string, net *network.Network) (*Chooser, error
 		Inputs: make([]float32, len(picks)), Values: make([]float32, s.Choices()),
 		Changes: make([]int, s.Choices()), Allowed: make([]bool, s.Choices()),
 		spec: s, network: net, picks: picks,
-		features: make([]float32, len(featureNames)+len(metricKinds)*len(s.Metrics)),
+		features: make([]float32, len(featureNames)+len(metricKinds)*len(s.Metrics)+s.Choices()),
 	}
 	copy(c.Changes, s.Actions)
+	if s.Planner != nil {
+		c.planner = plan.New(s)
+		c.Planned = make([]float32, s.Choices())
+		c.costs = make([]float64, s.Choices())
+	}
 	if net != nil {
 		c.workspace = net.NewWorkspace()
 	}
@@ -81,6 +97,10 @@ func (c *Chooser) prefer(v *View) (int, *reason.Cause) {
 	switch {
 	case c.spec.Logs != nil:
 		return c.byLogs(v)
+	case c.planner != nil && v.Bands == nil:
+		return c.ruleChange(v.History), overflowed
+	case c.planner != nil:
+		return c.byPlan(v)
 	case c.network == nil:
 		return c.ruleChange(v.History), byRule
 	case !c.covered(v):
@@ -89,22 +109,50 @@ func (c *Chooser) prefer(v *View) (int, *reason.Cause) {
 		return c.ruleChange(v.History), overflowed
 	}
 	c.offer(v)
-	return c.byValues(v)
+	return c.byValues(v, grows, shrinks, holds)
 }
 
-// State fills Inputs, Changes and Allowed as Choose would, for a trainer.
+// byPlan lets the network correct the planner where training covered the input. The planner needs no such cover.
+func (c *Chooser) byPlan(v *View) (int, *reason.Cause) {
+	if c.network != nil && c.covered(v) && c.Evaluate(v) {
+		return c.byValues(v, grows, shrinks, holds)
+	}
+	c.plan(v)
+	copy(c.Values, c.Planned)
+	return c.byValues(v, plansGrowth, plansShrink, plansHold)
+}
+
+// State fills Inputs, Planned, Changes and Allowed as Choose would, for a trainer.
 func (c *Chooser) State(v *View) {
+	if c.planner != nil {
+		c.plan(v)
+	} else {
+		c.offer(v)
+	}
 	c.computeInputs(v)
-	c.offer(v)
 	if c.spec.Logs != nil {
 		c.narrowToLogs(v)
 	}
 }
 
-// Evaluate fills Inputs and Values, and reports whether a network gave those.
+// Evaluate fills Inputs and Values, and reports whether a planner or a network gave those.
+// Where there are both, the network's outputs are added to the planner's values.
 func (c *Chooser) Evaluate(v *View) bool {
+	if c.planner != nil {
+		if v.Bands == nil {
+			return false
+		}
+		c.plan(v)
+	}
 	c.computeInputs(v)
-	return c.network != nil && c.network.Forward(c.workspace, c.Inputs, c.Values) == nil
+	clear(c.Values)
+	if c.network != nil && c.network.Forward(c.workspace, c.Inputs, c.Values) != nil {
+		return false
+	}
+	for i, planned := range c.Planned {
+		c.Values[i] += planned
+	}
+	return c.network != nil || c.planner != nil
 }
 
 // offer fills Changes and Allowed.
@@ -126,6 +174,8 @@ func (c *Chooser) unbounded(v *View, output int) int {
 		return c.spec.Actions[output]
 	case output == 0:
 		return 0
+	case c.planner != nil:
+		return c.shifted(v, spec.Shifts[output-1])
 	}
 	// The second horizon ends on the step in which nodes that are ordered now first serve.
 	const untilServing = 2
@@ -134,9 +184,8 @@ func (c *Chooser) unbounded(v *View, output int) int {
 	return c.spec.Least(func(nodes int) bool { return c.spec.Capacity.Of(nodes) >= needed }) - int(latest.Nodes)
 }
 
-// byValues takes the allowed change that the network values most. The cause is the guard's
-// if that ruled out one which the network values more.
-func (c *Chooser) byValues(v *View) (int, *reason.Cause) {
+// byValues takes the allowed change of the highest value. The cause is the guard's if that ruled out one of a higher.
+func (c *Chooser) byValues(v *View, grows, shrinks, holds *reason.Cause) (int, *reason.Cause) {
 	nodes := int(v.History.Latest().Nodes)
 	best, favourite := -1, -1
 	for i, value := range c.Values {

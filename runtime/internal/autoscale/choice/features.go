@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tideline/tideline/runtime/internal/autoscale/history"
@@ -33,6 +34,10 @@ const (
 	featureDepth
 	featurePressureAhead
 	featureSpareAhead = featurePressureAhead + spec.Horizons
+	// And these its Planner.
+	featureSpread      = featureSpareAhead + spec.Horizons
+	featureMedianAhead = featureSpread + 1
+	featureTailAhead   = featureMedianAhead + 4
 )
 
 var featureNames = [...]string{
@@ -43,6 +48,19 @@ var featureNames = [...]string{
 	featureMovement8: "movement_8", featureMovement64: "movement_64", featureDepth: "history_depth",
 	featurePressureAhead: "pressure_ahead_1", "pressure_ahead_2", "pressure_ahead_3", "pressure_ahead_4",
 	featureSpareAhead: "spare_ahead_1", "spare_ahead_2", "spare_ahead_3", "spare_ahead_4",
+	featureSpread:      "spread",
+	featureMedianAhead: "median_ahead_1", "median_ahead_2", "median_ahead_3", "median_ahead_4",
+	featureTailAhead: "tail_ahead_1", "tail_ahead_2", "tail_ahead_3", "tail_ahead_4",
+}
+
+// plannedChoice returns the choice, from 0, whose value a feature such as planned_3 is, or else −1.
+func plannedChoice(s *spec.Spec, name string) int {
+	text, found := strings.CutPrefix(name, "planned_")
+	number, err := strconv.Atoi(text)
+	if !found || err != nil || s.Planner == nil || number > s.Choices() {
+		return -1
+	}
+	return number - 1
 }
 
 // pickFeatures returns the place of each named feature among all that computeInputs works out.
@@ -58,6 +76,10 @@ func pickFeatures(s *spec.Spec, names []string) ([]int, error) {
 			return nil, fmt.Errorf("%w: the feature %q has no metric", policy.ErrInvalid, name)
 		case kind >= 0:
 			picks[i] = len(featureNames) + kind*len(s.Metrics) + index
+		case plannedChoice(s, name) >= 0:
+			picks[i] = len(featureNames) + len(metricKinds)*len(s.Metrics) + plannedChoice(s, name)
+		case picks[i] >= featureSpread && s.Planner == nil:
+			return nil, fmt.Errorf("%w: the feature %q needs a planner", policy.ErrInvalid, name)
 		case picks[i] < 0:
 			return nil, fmt.Errorf("%w: this one does not know the feature %q", policy.ErrNewerFormat, name)
 		case picks[i] >= featureCapacityLevel && s.Forecast == nil:
@@ -67,7 +89,7 @@ func pickFeatures(s *spec.Spec, names []string) ([]int, error) {
 	return picks, nil
 }
 
-// computeInputs fills c.Inputs. Where nodes are slower or faster than in training,
+// computeInputs fills c.Inputs, after any plan. Where nodes are slower or faster than in training,
 // the network sees the load that would keep the trained ones as busy.
 func (c *Chooser) computeInputs(v *View) {
 	h, all := v.History, c.features
@@ -102,6 +124,14 @@ func (c *Chooser) computeInputs(v *View) {
 	for i, value := range metrics {
 		all[len(featureNames)+i] = float32(value)
 		all[len(featureNames)+len(metrics)+i] = float32(value / float64(latest.Nodes))
+	}
+	if c.planner != nil {
+		c.bandFeatures(v, capacity)
+	}
+	for i, value := range c.Planned {
+		// How bad a very bad choice is says nothing more.
+		const worst = -25
+		all[len(all)-len(c.Planned)+i] = soften(float64(max(value, worst)))
 	}
 	for i, pick := range c.picks {
 		c.Inputs[i] = all[pick]

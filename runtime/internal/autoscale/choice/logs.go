@@ -22,7 +22,7 @@ func (c *Chooser) byLogs(v *View) (int, *reason.Cause) {
 	if !left || !evaluated {
 		return c.beyondLogs(v)
 	}
-	change, why := c.byValues(v)
+	change, why := c.byValues(v, grows, shrinks, holds)
 	switch {
 	case familiar || !v.Bounds.Accepts(0):
 		return change, why

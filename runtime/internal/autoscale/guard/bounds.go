@@ -60,6 +60,13 @@ func (b *Bounds) Apply(change int) (int, *reason.Cause) {
 	return b.least, b.whyLeast
 }
 
+// Raise lifts the least change above whatever else the bounds say.
+func (b *Bounds) Raise(change int, why *reason.Cause) {
+	b.require(change, why)
+	b.mayHold = b.mayHold && change <= 0
+	b.most = max(b.most, b.least)
+}
+
 // require raises the least change.
 func (b *Bounds) require(change int, why *reason.Cause) {
 	if change > b.least {

@@ -39,6 +39,7 @@ type Step struct {
 	Nodes, Serving                     int16
 	// Unsettled says that nobody knows how many nodes served, since one resize at a time was under way.
 	Unsettled bool
+	Settled   int16 // the size at the last step that was not
 	Level     int32
 	Run       int32 // steps since a long gap, this one included; 0 inside such a gap
 	Rested    int32 // steps since the last resize ended
@@ -93,6 +94,12 @@ func (h *History) Latest() *Step { return &h.steps[h.index(h.head)] }
 
 // Back returns the step so many before the latest or, if the history is shorter, its oldest.
 func (h *History) Back(steps int) *Step { return &h.steps[h.index(max(h.head-int64(steps), h.oldest))] }
+
+// LoadAt returns the load at a slot, unless that lies outside the history or in a long gap.
+func (h *History) LoadAt(slot int64) (load float64, known bool) {
+	step := &h.steps[h.index(slot)]
+	return step.Load, slot >= h.oldest && slot <= h.head && step.Run > 0
+}
 
 // Metrics returns the values of the spec's metrics, so many steps before the latest.
 func (h *History) Metrics(back int) []float64 {
@@ -159,6 +166,9 @@ func (h *History) noteSize(before, step *Step, o *Observation) {
 	step.Nodes = int16(min(o.Nodes, math.MaxInt16))
 	step.Serving = step.Nodes
 	step.Unsettled = o.Resizing && !overlap
+	if !step.Unsettled {
+		step.Settled = step.Nodes
+	}
 	switch {
 	case step.Unsettled:
 		step.Rested = 0

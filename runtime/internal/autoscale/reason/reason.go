@@ -7,6 +7,7 @@ type Code string
 // The codes. Package scaling gives them their public names.
 const (
 	Learned    Code = "learned"
+	Planned    Code = "planned"
 	Rule       Code = "rule"
 	Fallback   Code = "fallback"
 	Uncovered  Code = "uncovered"
@@ -16,6 +17,7 @@ const (
 	Headroom   Code = "headroom"
 	Steady     Code = "steady"
 	SuddenDrop Code = "sudden_drop"
+	Event      Code = "event"
 	Limit      Code = "limit"
 	Missing    Code = "missing_metric"
 	Invalid    Code = "invalid_metric"

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"sort"
+
+	"github.com/tideline/tideline/runtime/internal/autoscale/portable"
 )
 
 // Capacity is the load that a cluster can serve, by the Universal Scalability Law.
@@ -60,13 +62,16 @@ type Response struct {
 // Working returns the share of the capacity that is in use at a utilisation.
 func (r *Response) Working(utilisation float64) float64 { return (utilisation - r.Idle) / (1 - r.Idle) }
 
-// Throughput returns what a capacity serves of a load. No decision rests on it, so its last bits may vary.
+// Throughput returns what a capacity serves of a load.
 func (r *Response) Throughput(load, capacity float64) float64 {
 	low, high := min(load, capacity), max(load, capacity)
 	if r.Sharpness == 0 || low == 0 {
 		return low
 	}
-	return low * math.Exp(-math.Log1p(math.Exp(r.Sharpness*math.Log(low/high)))/r.Sharpness)
+	// The planner decides by this, so it must be the same to the bit everywhere.
+	const largestPower = 700
+	power := portable.Exp(min(r.Sharpness*portable.Log(min(high/low, math.MaxFloat32)), largestPower))
+	return low / portable.Exp(min(max(portable.Log(1+1/power), 0)/r.Sharpness, largestPower))
 }
 
 // LatencyMS returns the mean latency under a load.
@@ -99,19 +104,25 @@ func (s *Spec) Serve(load float64, size Size, factor float64) Outcome {
 	if size.Resizing {
 		capacity *= 1 - s.Resize.Drag
 	}
-	return s.Prices.Of(Outcome{
+	return s.Prices.Of(s.Answer(load, capacity), size.Billed)
+}
+
+// Answer returns what a capacity makes of a load, before any price.
+func (s *Spec) Answer(load, capacity float64) Outcome {
+	return Outcome{
 		Load: load, Capacity: capacity, Idle: s.Response.Idle, Slow: s.Response.SlowChance.At(load / capacity),
 		Throughput: s.Response.Throughput(load, capacity), LatencyMS: s.Response.LatencyMS(load, capacity),
-	}, size.Billed)
+	}
 }
 
 // Of fills in the cost of an outcome, for which some nodes were billed.
 func (p *Prices) Of(o Outcome, billed int) Outcome {
-	o.Cost = p.Unserved*(o.Load-o.Throughput) + p.Node*float64(billed) + p.Latency*o.LatencyMS
+	o.Cost = float64(p.Unserved*(o.Load-o.Throughput)) + float64(p.Node*float64(billed)) +
+		float64(p.Latency*o.LatencyMS)
 	if p.SlowMS > 0 && o.LatencyMS > p.SlowMS {
 		o.Slow = 1
 	}
-	o.Cost += p.SlowRow * o.Slow
+	o.Cost += float64(p.SlowRow * o.Slow)
 	return o
 }
 

@@ -12,10 +12,13 @@ func (s *Spec) AnySize() bool { return len(s.Actions) == 0 }
 
 // Choices is the number of values that the policy's network gives.
 func (s *Spec) Choices() int {
-	if s.AnySize() {
-		return 1 + len(s.Targets)
+	switch {
+	case !s.AnySize():
+		return len(s.Actions)
+	case s.Planner != nil:
+		return 1 + len(Shifts)
 	}
-	return len(s.Actions)
+	return 1 + len(s.Targets)
 }
 
 // Allows reports whether a size is within the limits and fills its racks.

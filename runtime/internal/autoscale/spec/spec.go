@@ -62,6 +62,8 @@ type Spec struct {
 	Peak     float64   `json:"peak,omitempty"`    // the highest that was recorded; Covered may reach beyond it
 	Metrics  []Metric  `json:"metrics,omitempty"` // what each observation must carry besides
 	Forecast *Forecast `json:"forecast,omitempty"`
+	Planner  *Planner  `json:"planner,omitempty"`
+	Calendar []Event   `json:"calendar,omitempty"`
 	Zone     []Offset  `json:"zone,omitempty"` // ascending; none means UTC
 	Logs     *Logs     `json:"logs,omitempty"` // set where the policy learned from logs alone
 }
@@ -101,7 +103,8 @@ func (s *Spec) Validate(features int) error {
 	case len(s.Metrics) > maxMetrics:
 		return fmt.Errorf("there are more than %d metrics", maxMetrics)
 	}
-	return errors.Join(s.validateSizes(), s.validateResponse(), s.validateForecast(), s.validateLogs(features))
+	return errors.Join(s.validateSizes(), s.validateResponse(), s.validateForecast(), s.validatePlanner(),
+		s.validateLogs(features), ValidateCalendar(s.Calendar))
 }
 
 func ascending[T any](items []T, key func(T) float64) bool {

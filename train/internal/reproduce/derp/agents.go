@@ -16,7 +16,9 @@ const (
 	Simple    = "Simple DQN"
 	Full      = "Full DQN"
 	Double    = "Double DQN"
-	Tideline  = "Tideline"
+	// Unforgetting is not the paper's. It differs in one setting, to show what holds the others back.
+	Unforgetting = "Double DQN, whole replay"
+	Tideline     = "Tideline"
 )
 
 // The paper's rivals, and its own agents.

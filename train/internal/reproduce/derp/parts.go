@@ -11,10 +11,11 @@ import (
 )
 
 var (
-	agents  = slices.Concat(Rivals, Networks, []string{Tideline})
+	agents  = slices.Concat(Rivals, Networks, []string{Unforgetting, Tideline})
 	colours = map[string]report.Colour{
 		MDP: report.Orange, QLearning: report.Red, MDPDT: report.Green, QDT: report.Purple,
-		Simple: report.Red, Full: report.Orange, Double: report.Purple, Tideline: report.Blue,
+		Simple: report.Red, Full: report.Orange, Double: report.Purple, Unforgetting: report.Grey,
+		Tideline: report.Blue,
 	}
 )
 
@@ -86,20 +87,21 @@ func (r *Results) shares(reference Reference) finding.Part {
 	}
 	note := "The earlier agents go on learning during the test, as in their authors' experiments. " +
 		"Tideline's default learns from a trace of 5,000 rows and is given the simulator, which the others are not."
+	note += " The paper's networks learn from their last 500 steps; the one with a whole replay forgets none."
 	runs := finding.Where(r.Runs, func(run *Run) bool { return run.Scenario == reference.Scenario })
 	if diverged := finding.Where(runs, func(run *Run) bool { return run.Diverged }); len(diverged) > 0 {
 		note += fmt.Sprintf(" Networks that diverged, and are counted all the same: %d.", len(diverged))
 	}
 	if rules := finding.Where(runs, func(run *Run) bool { return run.Rule }); len(rules) > 0 {
-		note += fmt.Sprintf(" Seeds for which Tideline exported its tuned rule, not a network: %d.", len(rules))
+		note += fmt.Sprintf(" Seeds for which Tideline exported its tuned rule: %d.", len(rules))
 	}
 	return finding.Part{
 		Title: fmt.Sprintf("The %s scenario: per cent of the optimum", reference.Scenario), Note: note,
 		Table: r.byLength(reference.Scenario, func(reward finding.Estimate) string { return percent(reward).Text(1) }),
 		Charts: []report.Block{report.Pair{
 			r.lines("The earlier agents", Rivals, share),
-			r.lines("DERP's agents, beside MDP-DT and Tideline", slices.Concat(Networks, []string{MDPDT, Tideline}),
-				share),
+			r.lines("DERP's agents, beside MDP-DT and Tideline",
+				slices.Concat(Networks, []string{Unforgetting, MDPDT, Tideline}), share),
 		}},
 	}
 }

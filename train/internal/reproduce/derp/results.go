@@ -29,7 +29,7 @@ type Run struct {
 	// NoiseWeight is the root mean square of a network's first weights on its noise inputs, over that on the others.
 	NoiseWeight float64 `json:"noise_weight,omitempty"`
 	Diverged    bool    `json:"diverged,omitempty"`      // it was tested all the same
-	Rule        bool    `json:"exported_rule,omitempty"` // Tideline exported its tuned rule, not a network
+	Rule        bool    `json:"exported_rule,omitempty"` // Tideline exported its tuned rule
 }
 
 // Cell sums up the seeds of one agent at one length of training.

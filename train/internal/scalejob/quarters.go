@@ -1,0 +1,28 @@
+package scalejob
+
+import "github.com/tideline/tideline/internal/scaling/simulate"
+
+// quarters is a contender's cost in each quarter of a window.
+type quarters [4]float64
+
+func quartersOf(world *simulate.World, window simulate.Window, contender simulate.Contender) (costs quarters) {
+	world.Run(window, contender, func(step *simulate.Step) {
+		costs[len(costs)*(step.Row-window.From)/(window.To-window.From)] += step.Cost
+	})
+	return costs
+}
+
+// clearlyUnder reports whether these costs are lower than others by some share in all, and lower in three quarters
+// of the four. A few spikes decide a cost, so a gain that comes from one or two of them is no more than luck.
+func (q quarters) clearlyUnder(others quarters, share float64) bool {
+	var own, theirs float64
+	ahead := 0
+	for i := range q {
+		own += q[i]
+		theirs += others[i]
+		if q[i] < others[i] {
+			ahead++
+		}
+	}
+	return ahead >= len(q)-1 && own < (1-share)*theirs
+}
