@@ -21,4 +21,4 @@ cluster:
   max_nodes: 20
   initial_nodes: 10
 reward: {throughput: 1, nodes: 2}
-agent: {preset: quick}
+agent: {preset: quick, export: network}

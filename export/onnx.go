@@ -2,14 +2,13 @@ package export
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/tideline/tideline/runtime/trainer"
+	"github.com/tideline/tideline/runtime/policy"
 )
 
 // ONNX 1.8 has all that a perceptron needs, and every runtime in use reads it.
@@ -29,8 +28,12 @@ func ONNX(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	if file.Network == nil {
-		return nil, errors.New("the policy is a planner or a tuned rule, with no network for ONNX to hold; " +
-			"export it as Go source, or train with agent.export: network")
+		kind := "tuned rule"
+		if file.Forecaster != nil {
+			kind = "planner"
+		}
+		return nil, fmt.Errorf("the policy is a %s, with no network for ONNX to hold; "+
+			"export it as Go source, or train with agent.export: network", kind)
 	}
 	metadata := map[string]string{
 		"format": "tideline-onnx", "format_version": onnxMetadataVersion,
@@ -44,41 +47,83 @@ func ONNX(data []byte) ([]byte, error) {
 	}
 	// ModelProto: ir_version, producer_name, producer_version, graph, opset_import and metadata_props.
 	model := message{}.number(1, onnxIRVersion).text(2, "tideline").text(3, file.Provenance.Build).
-		nested(7, graph(file.Task, file.Network)).nested(8, message{}.number(2, onnxOpset))
+		nested(7, graph(file)).nested(8, message{}.number(2, onnxOpset))
 	for _, name := range slices.Sorted(maps.Keys(metadata)) {
 		model = model.nested(14, message{}.text(1, name).text(2, metadata[name]))
 	}
 	return model, nil
 }
 
-// graph returns a GraphProto: its nodes, name, initializers, input and output.
-func graph(name string, network *trainer.Network) message {
-	const input, output = "features", "values"
-	var g message
-	last := input
-	// apply adds a NodeProto (input, output, op_type) that takes the last one's result and some constants.
-	apply := func(operator, result string, constants ...constant) {
-		node := message{}.text(1, last)
-		for _, c := range constants {
-			g, node = g.nested(5, c.tensor()), node.text(1, c.name)
-		}
-		g, last = g.nested(1, node.text(2, result).text(4, operator)), result
+const graphInput, graphOutput = "features", "values"
+
+// graphBuilder makes a GraphProto, one node after another.
+type graphBuilder struct {
+	message
+	last string // the newest result
+}
+
+// node adds a NodeProto (input, output, op_type), of some earlier results and then some constants.
+func (g *graphBuilder) node(operator, result string, inputs []string, constants ...constant) {
+	var node message
+	for _, input := range inputs {
+		node = node.text(1, input)
 	}
+	for _, c := range constants {
+		g.message = g.nested(5, c.tensor())
+		node = node.text(1, c.name)
+	}
+	g.message = g.nested(1, node.text(2, result).text(4, operator))
+	g.last = result
+}
+
+// apply adds a node that takes the newest result.
+func (g *graphBuilder) apply(operator, result string, constants ...constant) {
+	g.node(operator, result, []string{g.last}, constants...)
+}
+
+// graph returns a GraphProto: its nodes, name, initializers, input and output.
+func graph(file *policy.File) message {
+	g, network := &graphBuilder{last: graphInput}, file.Network
 	offset, scale, layers := network.Values()
-	apply("Sub", "centred", constant{"offset", offset, []int{len(offset)}})
-	apply("Mul", "normalised", constant{"scale", scale, []int{len(scale)}})
+	g.apply("Sub", "centred", constant{"offset", offset, []int{len(offset)}})
+	g.apply("Mul", "normalised", constant{"scale", scale, []int{len(scale)}})
 	for i, layer := range layers {
 		prefix, outputs := fmt.Sprintf("layers_%d_", i), len(layer.Bias)
 		weights := constant{prefix + "weight", layer.Weights, []int{len(layer.Weights) / outputs, outputs}}
 		bias := constant{prefix + "bias", layer.Bias, []int{outputs}}
-		if i == len(layers)-1 {
-			apply("Gemm", output, weights, bias)
-		} else {
-			apply("Gemm", prefix+"sum", weights, bias)
-			apply("Relu", prefix+"output")
+		switch {
+		case i < len(layers)-1:
+			g.apply("Gemm", prefix+"sum", weights, bias)
+			g.apply("Relu", prefix+"output")
+		case file.Forecaster == nil:
+			g.apply("Gemm", graphOutput, weights, bias)
+		default:
+			g.apply("Gemm", "correction", weights, bias)
+			g.addPlannedValues(file.Features, outputs)
 		}
 	}
-	return g.text(2, name).nested(11, rowsOf(input, network.Inputs())).nested(12, rowsOf(output, network.Outputs()))
+	return g.text(2, file.Task).nested(11, rowsOf(graphInput, network.Inputs())).
+		nested(12, rowsOf(graphOutput, network.Outputs()))
+}
+
+// addPlannedValues makes the output a decision's whole values, where the network only corrects a planner.
+// The features hold the planner's values softened, and y(|y| + √(y² + 4))/2 undoes that.
+func (g *graphBuilder) addPlannedValues(features []string, outputs int) {
+	correction, pick := g.last, make([]float32, len(features)*outputs)
+	for output := range outputs {
+		if input := slices.Index(features, fmt.Sprint("planned_", output+1)); input >= 0 {
+			pick[input*outputs+output] = 1
+		}
+	}
+	g.node("MatMul", "soft", []string{graphInput}, constant{"pick", pick, []int{len(features), outputs}})
+	g.apply("Abs", "size")
+	g.node("Mul", "square", []string{"soft", "soft"})
+	g.apply("Add", "radicand", constant{"four", []float32{4}, []int{1}})
+	g.apply("Sqrt", "root")
+	g.node("Add", "factor", []string{"root", "size"})
+	g.node("Mul", "twice", []string{"factor", "soft"})
+	g.apply("Mul", "planned", constant{"half", []float32{0.5}, []int{1}})
+	g.node("Add", graphOutput, []string{correction, "planned"})
 }
 
 type constant struct {

@@ -71,6 +71,30 @@ func TestIntegrationPythonGetsOurValuesFromONNXAndSafetensors(t *testing.T) {
 	}
 }
 
+func TestIntegrationONNXOfAPlannersNetworkGivesTheWholeValues(t *testing.T) {
+	path := testkit.Repository("runtime/scaling/testdata/v3.safetensors")
+	data := testkit.Must(os.ReadFile(path))
+	var samples []struct{ Inputs, Values []float32 }
+	testkit.Check(json.Unmarshal(testkit.Must(policy.Parse(data)).Samples, &samples))
+	var rows [][]float32
+	var want []float32
+	for _, sample := range samples {
+		rows = append(rows, sample.Inputs)
+		want = append(want, sample.Values...)
+	}
+	var got struct{ ONNX []float32 }
+	model := testkit.WriteFile(t, "model.onnx", testkit.Must(export.ONNX(data)))
+	inputs := testkit.WriteFile(t, "rows.json", testkit.Must(json.Marshal(rows)))
+	python := filepath.Join(os.Getenv("TIDELINE_PEERS"), "bin", "python")
+	testkit.Check(json.Unmarshal([]byte(runIn(t, ".", python, "testdata/evaluate.py", path, model, inputs)), &got))
+	// The features do not tell one hopeless choice from another.
+	const hopeless = -20
+	agree := func(got, want float32) bool { return math.Abs(float64(got-want)) < 1e-3 || max(got, want) < hopeless }
+	if len(want) == 0 || !slices.EqualFunc(got.ONNX, want, agree) {
+		t.Errorf("got %v, want %v", got.ONNX, want)
+	}
+}
+
 // likelyRows draws raw features with the spread that a network was trained on.
 func likelyRows(network *trainer.Network, count int) [][]float32 {
 	offset, scale, _ := network.Values()

@@ -80,6 +80,11 @@ func load(data []byte) (file *policy.File, actions []string, err error) {
 		if spec.AnySize() {
 			actions = []string{"hold"}
 		}
+		if spec.AnySize() && spec.Planner != nil {
+			for _, shift := range trainer.Shifts() {
+				actions = append(actions, fmt.Sprintf("plan %+g", shift))
+			}
+		}
 		for _, target := range spec.Targets {
 			actions = append(actions, fmt.Sprintf("target %.4g", target))
 		}

@@ -78,7 +78,7 @@ func quickJob(t *testing.T, demand *dataset.Metrics) string {
 demand: {path: demand.parquet, step: 15m, test_from: 2026-01-13}
 cluster: {capacity_per_node: 900, min_nodes: 3, max_nodes: 24, initial_nodes: 6, boot: 15m, drain: 15m}
 reward: {throughput: 0.01, nodes: 1}
-agent: {updates: 300, warm_up: 1000, hidden: [16, 16], export: network}`))
+agent: {inputs: planned, fine_tune: 20, updates: 300, members: 1, hidden: [16, 16], export: network}`))
 	var table bytes.Buffer
 	testkit.Check(dataset.WriteMetrics(&table, demand))
 	testkit.Check(os.WriteFile(filepath.Join(filepath.Dir(job), "demand.parquet"), table.Bytes(), 0o644))

@@ -237,7 +237,7 @@ func TestFleetFailsBadServicesAloneAndShardsAgree(t *testing.T) {
 		file := testkit.Must(policy.Parse(testkit.Must(whole.shelf(service).Policy(t.Context(),
 			whole.inService(service)))))
 		spec := testkit.Must(trainer.OpenPolicy(file)).Spec()
-		if own := spec.Covered.Max > 25000; spec.MaxNodes != want || own != (service == "orders") {
+		if own := spec.Peak > 10000; spec.MaxNodes != want || own != (service == "orders") {
 			t.Errorf("%q did not get its own keys and rows: up to %d nodes and a load of %g",
 				service, spec.MaxNodes, spec.Covered.Max)
 		}

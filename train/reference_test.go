@@ -26,6 +26,10 @@ func TestDERPScenarios(t *testing.T) {
 		if math.Round(optimum) != want.optimum || learned < want.share*optimum || run.Policy.Kind != "network" {
 			t.Errorf("%s: a %s earns %v of an optimum of %v", name, run.Policy.Kind, learned, optimum)
 		}
+		planned := runScaling(t, testkit.Repository("configs", name+".yaml"), "agent.export=best")
+		if got := planned.Policies["learned"].Reward; got < want.share*optimum {
+			t.Errorf("%s: with a planner it earns %v of an optimum of %v", name, got, optimum)
+		}
 	}
 }
 
@@ -35,7 +39,7 @@ func TestRivalsAgreeWithAnIndependentImplementation(t *testing.T) {
 		&expected))
 	meanRatio := map[string]float64{}
 	for name, want := range expected {
-		run := runScaling(t, testkit.Shared(t, "bench/scaling/"+name+".yaml"), "agent.updates=1", "agent.warm_up=1")
+		run := runScaling(t, testkit.Shared(t, "bench/scaling/"+name+".yaml"), "agent.preset=instant")
 		for _, exact := range []string{"optimum", "hpa"} {
 			got := run.Policies[exact].Cost
 			if math.Abs(got/want[exact]-1) > 1e-6 || float64(run.Test.Rows) != want["steps"] {
@@ -65,7 +69,7 @@ func TestTheOptimumOfPodsAgreesWithAnIndependentImplementation(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".yaml")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			run := runScaling(t, path, "agent.preset=quick", "agent.updates=1", "agent.warm_up=1")
+			run := runScaling(t, path, "agent.preset=instant")
 			got, want := run.Policies["optimum"].Cost, expected[name]["optimum"].Cost
 			if !(math.Abs(got/want-1) <= 1e-6) {
 				t.Errorf("it costs %v, want %v", got, want)
@@ -102,7 +106,7 @@ func TestCassandraFromTraceToASeparateProgram(t *testing.T) {
 		"cassandra":      {"traces/cassandra/sweep-april.parquet", time.Minute, 1, 8},
 		"cassandra-taxi": {"traces/demand/taxi.parquet", 30 * time.Minute, 0.5, 14},
 	} {
-		run := runScaling(t, testkit.Shared(t, "bench/scaling/"+name+".yaml"), "agent.updates=4000")
+		run := runScaling(t, testkit.Shared(t, "bench/scaling/"+name+".yaml"))
 		cost := run.Policies["learned"].Cost
 		if cost >= min(run.Policies["hpa-tuned"].Cost, run.Policies["static"].Cost) {
 			t.Errorf("%s: %+v", name, run.Policies)

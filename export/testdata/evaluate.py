@@ -17,7 +17,7 @@ def by_safetensors(path: str, rows: list[list[float]]) -> object:
     with safe_open(path, framework="numpy") as policy:
         normalisation = json.loads(policy.metadata()["normalisation"])
         values = (np.array(rows, np.float32) - np.float32(normalisation["offset"])) * np.float32(normalisation["scale"])
-        for layer in range(len(policy.keys()) // 2):
+        for layer in range(sum(name.startswith("layers.") for name in policy.keys()) // 2):
             if layer > 0:
                 values = np.maximum(values, 0)
             values = values @ policy.get_tensor(f"layers.{layer}.weight") + policy.get_tensor(f"layers.{layer}.bias")

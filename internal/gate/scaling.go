@@ -22,7 +22,7 @@ type Scaling struct {
 	Settings  job.Gate
 
 	Candidate simulate.Contender
-	Drilled   simulate.Contender  // the candidate without its calendar
+	Drilled   simulate.Contender  // the candidate without its calendar, if it has one
 	TunedHPA  simulate.Contender  // as Kubernetes would run it
 	Rule      simulate.Contender  // the rule that could be published in the candidate's place
 	InService *simulate.Contender // nil if there is none to compare with
@@ -38,9 +38,13 @@ func (s Scaling) Judge() *Verdict {
 	rivals = append(rivals, result{TunedRule, s.follow(s.Rule).Costs})
 	verdict := compareCosts(own.Costs, rivals, s.Settings.Margin)
 	verdict.Checks = append(verdict.Checks, s.beatsHPA(own), s.serviceLevel(own.Totals), s.followsLoad(own))
+	drilled := s.Candidate
+	if s.Drilled.Start != nil {
+		drilled = s.Drilled
+	}
 	for _, d := range drill.For(s.World) {
 		if !slices.Contains(s.Settings.Waive, d.Name) {
-			heldUp, detail := d.Run(s.World, s.Drilled).Judge(s.Settings.StressMargin)
+			heldUp, detail := d.Run(s.World, drilled).Judge(s.Settings.StressMargin)
 			verdict.Checks = append(verdict.Checks, Check{d.Name, heldUp, detail})
 		}
 	}

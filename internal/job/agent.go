@@ -38,11 +38,16 @@ func (a *Agent) Plans() bool { return a.Inputs == "planned" }
 // Instant reports whether the pretrained forecaster and the planner's defaults are all that there is.
 func (a *Agent) Instant() bool { return a.Plans() && a.Updates == 0 && a.FineTune == 0 }
 
-// agentDefaults returns those of a job's preset. They differ where the job asks for a network that decides alone.
+// agentDefaults returns those of a job's preset. They differ where the job asks for a network that decides alone:
+// by its inputs or, if it names none, by exploring as the paper does or by insisting on a network.
 func (d *Document) agentDefaults() Agent {
-	preset, inputs := strings.ToLower(d.Text("agent.preset")), strings.ToLower(d.Text("agent.inputs"))
-	onOneTrajectory := strings.EqualFold(d.Text("agent.exploration"), "epsilon-greedy")
-	if preset == "paper" || inputs != "planned" && (inputs != "" || onOneTrajectory) {
+	is := func(key, word string) bool { return strings.EqualFold(d.Text("agent."+key), word) }
+	preset := strings.ToLower(d.Text("agent.preset"))
+	alone := is("exploration", "epsilon-greedy") || is("export", "network")
+	if d.Has("agent.inputs") {
+		alone = !is("inputs", "planned")
+	}
+	if alone || preset == "paper" {
 		return presetWithoutPlanner(preset)
 	}
 	agent := Agent{

@@ -22,5 +22,7 @@ func (s Scaling) forecast() []Section {
 	if s.World.Spec.Served {
 		note += " It sees only throughput, so the load can leave the band while the cluster is saturated."
 	}
-	return []Section{{"How sure the forecast was", []Block{Text(coverage.Describe(s.Card.Test.Step)), chart, Note(note)}}}
+	return []Section{
+		{"How sure the forecast was", []Block{Text(coverage.Describe(s.Card.Test.Step)), chart, Note(note)}},
+	}
 }

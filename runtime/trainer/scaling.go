@@ -5,6 +5,8 @@
 package trainer
 
 import (
+	"slices"
+
 	"github.com/tideline/tideline/runtime/internal/autoscale"
 	"github.com/tideline/tideline/runtime/internal/autoscale/choice"
 	"github.com/tideline/tideline/runtime/internal/autoscale/forecast"
@@ -75,6 +77,9 @@ const (
 
 // Odds returns the chance that the load stays under each place of a Band.
 func Odds() [Quantiles]float64 { return quantile.Odds }
+
+// Shifts returns a planning policy's choices where any size can be ordered, besides holding.
+func Shifts() []float64 { return slices.Clone(spec.Shifts[:]) }
 
 // NewSeries returns an empty past for the forecaster, under a spec with a planner.
 func NewSeries(s *Spec) *Series { return quantile.NewSeries(s) }

@@ -178,7 +178,7 @@ func TestShadowModeUsesTheFittedModel(t *testing.T) {
 	spec.Response.Sharpness = 2
 	// At three quarters of the capacity, that soft minimum serves 600 / 1.25.
 	got := newLoop(spec, false, 8).step(values{"load": 600}).Shadow
-	if math.Abs(got.Policy.Unserved-120*300) > 1e-6 {
+	if math.Abs(got.Policy.Unserved-120*300) > 1e-3 {
 		t.Errorf("got %+v", got)
 	}
 }

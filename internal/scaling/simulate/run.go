@@ -30,12 +30,19 @@ type Contender struct {
 	Start func() Controller
 	// History is how many rows before the window it is shown.
 	History int
+	// Before, unless nil, runs the cluster on those rows in its place. That matters only under a served signal.
+	Before func() Controller
 }
 
 // Running returns the contender that is a policy in the runtime.
 func Running(policy *trainer.Policy) Contender {
 	spec := policy.Spec()
-	return Contender{Start: func() Controller { return policy.NewScaler() }, History: spec.HistorySteps()}
+	c := Contender{Start: func() Controller { return policy.NewScaler() }, History: spec.HistorySteps()}
+	if spec.Planner != nil {
+		// Planning weeks of rows that are not scored would take most of a job's time.
+		c.Before = func() Controller { return policy.RuleAlone().NewScaler() }
+	}
+	return c
 }
 
 // Step is one row of a run.
@@ -99,7 +106,11 @@ func (w *World) start(contender Contender, row int) Controller {
 	before := Window{w.RunStart(row, contender.History), row}
 	history := make([]trainer.Observation, 0, before.To-before.From)
 	if w.Spec.Served {
-		w.Run(before, Contender{Start: contender.Start}, func(step *Step) { history = append(history, step.Seen) })
+		earlier := Contender{Start: contender.Start}
+		if contender.Before != nil {
+			earlier.Start = contender.Before
+		}
+		w.Run(before, earlier, func(step *Step) { history = append(history, step.Seen) })
 	} else {
 		for row := before.From; row < before.To; row++ {
 			history = append(history, w.Observe(row, trainer.Size{}, trainer.Outcome{Load: w.Scale * w.Rows[row].Load}))

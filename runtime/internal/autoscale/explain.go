@@ -60,19 +60,18 @@ func (s *Scaler) expect() Expectation {
 	ahead := func(steps int) time.Time {
 		return time.Unix(0, (s.history.Head()+int64(steps))*int64(settings.Step)).UTC()
 	}
-	bands := s.Bands()
+	band := s.LeadBand()
 	switch {
 	case settings.Logs != nil:
 		return Expectation{}
-	case bands == nil && settings.Rule.Horizons > 0:
+	case band == nil && settings.Rule.Horizons > 0:
 		by := ahead(settings.Forecast.Ends()[settings.Rule.Horizons-1])
 		return Expectation{By: by, Load: s.Outlook().Peak(settings.Rule.Horizons), Nodes: int(latest.Wanted)}
-	case bands == nil:
+	case band == nil:
 		return Expectation{By: ahead(1), Load: latest.Load, Nodes: int(latest.Wanted)}
 	}
-	band := &bands[settings.Planner.StretchAt(settings.Lead())]
 	e := Expectation{By: ahead(settings.Lead()), Load: float64(band[quantile.Median])}
-	e.Nodes = s.chooser.Needed(bands, s.plannedSpeed()*latest.Factor)
+	e.Nodes = s.PlannedNodes()
 	// The odds are the best that those nodes give.
 	capacity := s.guard.Latest().Capacity(e.Nodes)
 	q := quantile.Count - 1

@@ -18,12 +18,22 @@ type foresight struct {
 	calendar   calendar.Calendar
 	events     []spec.Event
 
-	outlookFresh, bandsFresh, bandsValid bool
+	outlookFresh, bandsValid bool
+	bandsFresh               freshness
 }
+
+// freshness says which of the bands are those of the latest step.
+type freshness int
+
+const (
+	noBands freshness = iota
+	leadBand
+	allBands
+)
 
 func (f *foresight) expire() {
 	f.outlookFresh = false
-	f.bandsFresh = false
+	f.bandsFresh = noBands
 }
 
 // Outlook returns the rule's forecast at the latest observation, or nil if the policy has none.
@@ -39,21 +49,56 @@ func (s *Scaler) Outlook() *forecast.Outlook {
 }
 
 // Bands returns the planner's forecast at the latest observation, or nil if there is none.
-func (s *Scaler) Bands() *quantile.Bands {
+func (s *Scaler) Bands() *quantile.Bands { return s.forecast(allBands) }
+
+// LeadBand returns the one of them for the step on which a growth first serves, or nil.
+func (s *Scaler) LeadBand() *quantile.Band {
+	bands, settings := s.forecast(leadBand), &s.policy.spec
+	if bands == nil {
+		return nil
+	}
+	return &bands[settings.Planner.StretchAt(settings.Lead())]
+}
+
+func (s *Scaler) forecast(wanted freshness) *quantile.Bands {
+	f := &s.ahead
 	if s.policy.recorded != nil {
 		return s.policy.recorded(s.history.Head())
 	}
-	if s.ahead.forecaster == nil || s.history.Empty() {
+	if f.forecaster == nil || s.history.Empty() {
 		return nil
 	}
-	if !s.ahead.bandsFresh {
-		s.ahead.bandsValid = s.ahead.forecaster.Forecast(&s.ahead.bands)
-		s.ahead.bandsFresh = true
+	if f.bandsFresh < wanted {
+		f.bandsValid = f.forecaster.Forecast(&f.bands, wanted == allBands)
+		f.bandsFresh = wanted
 	}
-	if !s.ahead.bandsValid {
+	if !f.bandsValid {
 		return nil
 	}
-	return &s.ahead.bands
+	return &f.bands
+}
+
+// ComingPeak implements guard.Foresight.
+func (s *Scaler) ComingPeak() (peak float64) {
+	if bands := s.Bands(); bands != nil {
+		for stretch := range s.policy.spec.Planner.Ends {
+			peak = max(peak, float64(bands[stretch][quantile.Ninety9]))
+		}
+		return peak
+	}
+	if outlook := s.Outlook(); outlook != nil {
+		return outlook.Peak(spec.Horizons - 1)
+	}
+	return 0
+}
+
+// PlannedNodes implements guard.Foresight.
+func (s *Scaler) PlannedNodes() int {
+	band := s.LeadBand()
+	if band == nil {
+		return 0
+	}
+	return s.chooser.Needed(band, s.plannedSpeed()*s.history.Latest().Factor)
 }
 
 // showForecaster gives it the latest step, once the guard has seen that.
@@ -81,7 +126,8 @@ func (s *Scaler) hidesLoad(latest *history.Step) bool {
 		serving = min(serving, latest.Settled)
 		share -= settings.Resize.Drag
 	}
-	return serving > 0 && settings.Saturates(latest.Load, share*s.Speed()*settings.Capacity.Of(int(serving))*latest.Factor)
+	return serving > 0 && settings.Saturates(latest.Load,
+		share*s.Speed()*settings.Capacity.Of(int(serving))*latest.Factor)
 }
 
 // SetCalendar replaces the events that the scaler prepares for. After an error they are as they were.

@@ -52,7 +52,8 @@ func load(path string) (*Policy, error) { return parse(must(os.ReadFile(path))) 
 // preferring returns a policy whose network always values the actions as given.
 func preferring(settings spec.Spec, values ...float32) *Policy {
 	layer := network.Layer{Weights: make([]float32, len(values)), Bias: values}
-	return must(New(settings, []string{"nodes"}, must(network.New([]float32{0}, []float32{1}, []network.Layer{layer})), nil))
+	return must(New(settings, []string{"nodes"}, must(network.New([]float32{0}, []float32{1}, []network.Layer{layer})),
+		nil))
 }
 
 // shrinker is a reckless policy, which only the guard restrains.

@@ -178,7 +178,9 @@ func TestTheBandWidensWhenTheLoadKeepsLeavingIt(t *testing.T) {
 func TestTheTailRisesToSpikesThatKeepComing(t *testing.T) {
 	p := planning(clusters["pods"])
 	// A forecaster that never expects any change.
-	blind := network.Layer{Weights: make([]float32, quantile.Inputs*quantile.Count), Bias: make([]float32, quantile.Count)}
+	blind := network.Layer{
+		Weights: make([]float32, quantile.Inputs*quantile.Count), Bias: make([]float32, quantile.Count),
+	}
 	p = must(New(p.spec, nil, nil, must(network.Unscaled([]network.Layer{blind}))))
 	for every, want := range map[int]float64{40: 900, 200: 300} {
 		s := p.NewScaler()
@@ -215,7 +217,7 @@ func TestEveryProcessorPlansAlike(t *testing.T) {
 			_ = binary.Write(hash, binary.LittleEndian, s.Bands())
 		}
 	}
-	if got, want := fmt.Sprintf("%x", hash.Sum(nil)[:8]), "9f7122ed22023b68"; got != want {
+	if got, want := fmt.Sprintf("%x", hash.Sum(nil)[:8]), "697c436305fd9eea"; got != want {
 		t.Errorf("the plans hash to %s, want %s", got, want)
 	}
 }
@@ -274,7 +276,8 @@ func TestADecisionExplainsItselfWithNumbers(t *testing.T) {
 	e := last.Expected
 	sound := e.By.Equal(at(3*288+143+3)) && math.Abs(e.Load/1200-1) < 0.05 && e.High > e.Load && e.Odds >= 0.95 &&
 		e.High <= float64(100*e.Nodes) && e.Nodes <= 15
-	want := fmt.Sprintf("By 12:10 UTC a load of %.0f is expected, and at %g%% odds no more than %.0f, which needs %d nodes.",
+	want := fmt.Sprintf("By 12:10 UTC a load of %.0f is expected, and at %g%% odds no more than %.0f, "+
+		"which needs %d nodes.",
 		e.Load, math.Round(1000*e.Odds)/10, e.High, e.Nodes)
 	if !sound || last.Explain() != last.Message+" "+want {
 		t.Errorf("%+v explains itself as %q", last, last.Explain())
@@ -319,5 +322,22 @@ func BenchmarkPlan(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnAFlatLoadAPlannerSettlesButFollowsACreepUpward(t *testing.T) {
+	for name, growth := range map[string]float64{"flat": 0, "creeping": 0.0003} {
+		random := rand.New(rand.NewPCG(5, 5))
+		var loads []float64
+		for step := range 3 * 288 {
+			loads = append(loads, 1000*(1+growth*float64(step))*(1+0.01*random.NormFloat64()))
+		}
+		steps, resizes := play(planning(clusters["pods"]).NewScaler(), loads), 0
+		for _, step := range steps[300:] {
+			resizes += min(max(step.decision.Change, -step.decision.Change), 1)
+		}
+		if _, unserved := total(steps[12:]); unserved > 0.0005 || growth == 0 && resizes > 0 {
+			t.Errorf("%s: %.3f%% is unserved, with %d resizes after the first day", name, 100*unserved, resizes)
+		}
 	}
 }

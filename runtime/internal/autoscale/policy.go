@@ -113,3 +113,12 @@ func (p *Policy) WithoutNetwork() *Policy {
 	alone.network = nil
 	return &alone
 }
+
+// RuleAlone returns a policy with the same limits and guard, in which the rule decides.
+func (p *Policy) RuleAlone() *Policy {
+	alone := p.WithoutNetwork()
+	alone.spec.Planner = nil
+	alone.forecaster = nil
+	alone.recorded = nil
+	return alone
+}

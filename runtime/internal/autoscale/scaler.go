@@ -128,7 +128,7 @@ func (s *Scaler) look() *choice.View {
 	if s.unguarded {
 		return &s.view
 	}
-	s.view.Bounds = g.Bounds(s.comingPeak)
+	s.view.Bounds = g.Bounds(s)
 	s.event = s.ahead.calendar.Demand(&s.history, g.Capacity)
 	if s.event.Why != nil {
 		s.view.Bounds.Raise(s.event.Change, s.event.Why)
@@ -138,20 +138,6 @@ func (s *Scaler) look() *choice.View {
 
 // plannedSpeed takes in the headroom, since to a planner or a network more load and slower nodes are the same.
 func (s *Scaler) plannedSpeed() float64 { return s.Speed() / cmp.Or(s.policy.spec.Headroom, 1) }
-
-// comingPeak returns the highest load that the policy prepares for, or 0 if it looks only at the present.
-func (s *Scaler) comingPeak() (peak float64) {
-	if bands := s.Bands(); bands != nil {
-		for stretch := range s.policy.spec.Planner.Ends {
-			peak = max(peak, float64(bands[stretch][quantile.Ninety9]))
-		}
-		return peak
-	}
-	if outlook := s.Outlook(); outlook != nil {
-		return outlook.Peak(spec.Horizons - 1)
-	}
-	return 0
-}
 
 // Speed is what a node serves now, as a share of what it served in training.
 func (s *Scaler) Speed() float64 {
@@ -247,7 +233,8 @@ func (s *Scaler) annotate(step *history.Step) {
 		tracked = s.Outlook().Peak(settings.Rule.Horizons)
 	}
 	step.Wanted = int16(settings.Rule.Wants(settings, int(step.Nodes), tracked/capacity(step.Nodes)))
-	if settings.Forecast != nil && (settings.Rule.Horizons > 0 || len(s.policy.features) > 0) && settings.Planner == nil {
+	if settings.Forecast != nil && (settings.Rule.Horizons > 0 || len(s.policy.features) > 0) &&
+		settings.Planner == nil {
 		step.Expected = float32(s.Outlook().Peak(1))
 	}
 }

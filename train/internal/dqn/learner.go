@@ -41,7 +41,8 @@ func New(config Config) (*Learner, error) {
 		l.now = mlp.NewPass(a, c.shape(), l.replay.states.batch, c.Batch*c.Rows).WithGradients(a)
 		l.next = mlp.NewPass(a, c.shape(), l.replay.nextStates.batch, c.Batch*c.Branches*c.NextRows)
 
-		l.q, l.qGradient = l.now.Output().Transposed().View(members, c.Batch, -1), l.now.OutputGradient().Transposed().View(members, c.Batch, -1)
+		l.q = l.now.Output().Transposed().View(members, c.Batch, -1)
+		l.qGradient = l.now.OutputGradient().Transposed().View(members, c.Batch, -1)
 		l.nextQ = l.next.Output().Transposed().View(members, c.Batch*c.Branches, -1)
 		l.best, l.value = a.Ints(members, c.Batch*c.Branches, 1), a.Floats(members, c.Batch*c.Branches, 1)
 		l.goal = l.value.View(members, c.Batch, c.Branches)

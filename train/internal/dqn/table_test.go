@@ -20,7 +20,8 @@ func randomTable(states, inputs, actions int) *Table {
 	}
 	for i := range states * actions {
 		o := Outcome{
-			Prior: random.Float32(), Reward: random.Float32(), Discount: 0.99, Next: random.Int32N(int32(states)), Weight: 1,
+			Prior: random.Float32(), Reward: random.Float32(), Discount: 0.99, Next: random.Int32N(int32(states)),
+			Weight: 1,
 		}
 		if i%actions == 1 && random.IntN(3) == 0 {
 			o.Weight, o.Prior = 0, 9
@@ -163,7 +164,8 @@ func BenchmarkTables(b *testing.B) {
 		for _, services := range sizes {
 			b.Run(fmt.Sprintf("%s/%d", device, services), func(b *testing.B) {
 				skipWithout(b, device)
-				l := newTabled(b, tableConfig(device, table, inputs, actions, slices.Repeat([]int{states}, services)...))
+				l := newTabled(b, tableConfig(device, table, inputs, actions,
+					slices.Repeat([]int{states}, services)...))
 				check(l.Update(1, 1e-3))
 				must(l.Standings())
 				b.ResetTimer()

@@ -119,7 +119,9 @@ func FineTune(ctx context.Context, device torch.Device, tasks []*Task, updates i
 	if len(members) == 0 {
 		return all, nil
 	}
-	learned, err := learn(ctx, device, members, schedule{updates: updates, batch: fineTuneBatch, rate: fineTuneRate}, func(int) {})
+	learned, err := learn(ctx, device, members, schedule{
+		updates: updates, batch: fineTuneBatch, rate: fineTuneRate,
+	}, func(int) {})
 	for i := 0; i < len(taken) && err == nil; i++ {
 		all[taken[i]], err = tasks[taken[i]].conclude(start, learned[i*Folds:][:Folds])
 	}

@@ -77,7 +77,9 @@ func (g *generator) setCycle() {
 // addScheduled adds jobs that come round each hour or day, though not always, nor always on time.
 func (g *generator) addScheduled() {
 	for range 1 + g.random.IntN(4) {
-		period := max([]int{g.day / 48, g.day / 24, g.day / 24, g.day / 6, g.day, g.day, g.day, g.day}[g.random.IntN(8)], 3)
+		period := max([]int{
+			g.day / 48, g.day / 24, g.day / 24, g.day / 6, g.day, g.day, g.day, g.day,
+		}[g.random.IntN(8)], 3)
 		length := g.between(1, max(float64(period)/8, 1.5))
 		height, uneven := g.between(0.1, 4), g.between(0.02, 0.5)
 		jitter := float64(g.random.IntN(2)) * g.between(0.002, 0.03) * float64(period)

@@ -60,7 +60,9 @@ func Pretrain(ctx context.Context, p Pretraining) (*trainer.Network, error) {
 		return nil, ctx.Err()
 	}
 
-	shape := mlp.Shape{Members: 1, Widths: append(append([]int{trainer.ForecasterInputs}, hidden...), trainer.Quantiles)}
+	shape := mlp.Shape{
+		Members: 1, Widths: append(append([]int{trainer.ForecasterInputs}, hidden...), trainer.Quantiles),
+	}
 	flat := make([]float32, shape.Count())
 	shape.Draw(flat, 0, p.Seed)
 	only := member{seed: p.Seed, start: shape.Layers(flat, 0), examples: examples, count: examples.Len()}

@@ -11,15 +11,14 @@ import (
 
 // bandWatch sets each forecast for the lead beside the load that then came.
 type bandWatch struct {
-	world   *simulate.World
-	test    simulate.Window
-	lead    int
-	stretch int
-	band    report.Band // a value for each scored row, as it was forecast a lead before
+	world *simulate.World
+	test  simulate.Window
+	lead  int
+	band  report.Band // a value for each scored row, as it was forecast a lead before
 }
 
 func newBandWatch(world *simulate.World, test simulate.Window, spec *trainer.Spec) *bandWatch {
-	w := &bandWatch{world: world, test: test, lead: spec.Lead(), stretch: spec.Planner.StretchAt(spec.Lead())}
+	w := &bandWatch{world: world, test: test, lead: spec.Lead()}
 	for range test.To - test.From - 1 {
 		w.band.Low = append(w.band.Low, math.NaN())
 		w.band.Median = append(w.band.Median, math.NaN())
@@ -29,12 +28,12 @@ func newBandWatch(world *simulate.World, test simulate.Window, spec *trainer.Spe
 }
 
 // add takes the forecast that was made at a row.
-func (w *bandWatch) add(row int, bands *trainer.Bands) {
+func (w *bandWatch) add(row int, band *trainer.Band) {
 	then := row + w.lead
-	if bands == nil || then >= w.test.To || w.world.RunStart(then, w.lead) != row {
+	if band == nil || then >= w.test.To || w.world.RunStart(then, w.lead) != row {
 		return
 	}
-	band, at := &bands[w.stretch], then-w.test.From-1
+	at := then - w.test.From - 1
 	w.band.Low[at] = float64(band[trainer.Lowest])
 	w.band.Median[at] = float64(band[trainer.Median])
 	w.band.High[at] = float64(band[trainer.Ninety9])

@@ -51,7 +51,8 @@ func drilled(policy *trainer.Policy) simulate.Contender {
 func (p *problem) warnOfConstantFeatures() {
 	for _, metric := range p.world.Spec.Metrics {
 		if metric.Covered.Min == metric.Covered.Max && len(metric.Effect) == 0 {
-			p.run.Log.Warn("the feature %q is %g in every row before the test, so the policy cannot learn what another "+
+			p.run.Log.Warn("the feature %q is %g in every row before the test, "+
+				"so the policy cannot learn what another "+
 				"value means; if it marks something known ahead, such as a sale, put that in a calendar",
 				metric.Name, metric.Covered.Min)
 		}

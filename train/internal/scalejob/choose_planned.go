@@ -12,15 +12,17 @@ import (
 //
 // The network is taken if the first member, which has not seen the validation rows, clearly lowers the planner's
 // cost there. The rule is taken only if it is cheaper there, and clearly so over all the recent rows.
-func choosePlanned(s *setup, networks []*trainer.Network, validation simulate.Window, agent *job.Agent) (choice, error) {
+func choosePlanned(
+	s *setup, networks []*trainer.Network, validation simulate.Window, agent *job.Agent,
+) (choice, error) {
 	earlier := simulate.Window{To: validation.To}
 	planner, err := calibratedPolicy(s, nil, earlier)
 	c := choice{policy: planner, rules: s.rules}
 	if err != nil || agent.Instant() {
 		return c, err
 	}
-	recent := recentOf(earlier)
-	cost := func(contender simulate.Contender) float64 { return costOn(s.world, validation, recent.From, contender) }
+	runUp := max(validation.From-runUpRows, 0)
+	cost := func(contender simulate.Contender) float64 { return costOn(s.world, validation, runUp, contender) }
 	c.validation = &scorecard.Validation{
 		From: s.world.Rows[validation.From].Time, PlannerCost: cost(s.onEarlierRows(planner)),
 		RuleCost: cost(ruleWithout(validation, s.world, s.rules)),
@@ -28,15 +30,20 @@ func choosePlanned(s *setup, networks []*trainer.Network, validation simulate.Wi
 
 	least := c.validation.PlannerCost
 	if len(networks) > 0 {
-		best, heldOut, err := cheapestMember(s, networks, earlier, cost)
+		best, heldOut, err := cheapestMember(s, networks, planner.Spec(), cost)
 		if err != nil {
 			return c, err
 		}
 		c.validation.NetworkCost = heldOut
 		const clearGain = 0.005
-		pays := heldOut < (1-clearGain)*least && s.holdsAim(earlier, best)
-		if agent.Export == "network" || agent.Export == "best" && pays {
-			c.policy, least = best, heldOut
+		if agent.Export == "network" || agent.Export == "best" && heldOut < (1-clearGain)*least {
+			corrected, err := calibratedPolicy(s, best, earlier)
+			if err != nil {
+				return c, err
+			}
+			if agent.Export == "network" || s.keepsUp(corrected, planner, earlier) {
+				c.policy, least = corrected, heldOut
+			}
 		}
 	}
 	if agent.Export != "best" {
@@ -61,14 +68,23 @@ func (s *setup) ruleIsBetter(policy *trainer.Policy, earlier simulate.Window, va
 	return validated && quartersOf(s.world, recent, rule).clearlyUnder(quartersOf(s.world, recent, own), 0)
 }
 
-// cheapestMember returns the cost of the first member, and the policy to export: the cheapest of the others,
-// which know the newest rows too, or else the first.
+// keepsUp reports whether a policy still does as well as another, once both have the headroom that any aim asks for.
+func (s *setup) keepsUp(policy, other *trainer.Policy, earlier simulate.Window) bool {
+	if s.world.Aim == (simulate.Aim{}) {
+		return true
+	}
+	rows := rival.Newest(earlier)
+	return s.world.Try(rows, s.onEarlierRows(policy)).Compare(s.world.Try(rows, s.onEarlierRows(other))) <= 0
+}
+
+// cheapestMember returns the cost of the first member under a planner's spec, and the network to export:
+// the cheapest of the others, which know the newest rows too, or else the first.
 func cheapestMember(
-	s *setup, networks []*trainer.Network, earlier simulate.Window, cost func(simulate.Contender) float64,
-) (best *trainer.Policy, heldOut float64, err error) {
+	s *setup, networks []*trainer.Network, spec trainer.Spec, cost func(simulate.Contender) float64,
+) (best *trainer.Network, heldOut float64, err error) {
 	var least float64
 	for member, network := range networks {
-		candidate, err := calibratedPolicy(s, network, earlier)
+		candidate, err := trainer.NewPlanningPolicy(spec, s.foresight.tuned.All, s.features, network)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -77,7 +93,7 @@ func cheapestMember(
 			heldOut = own
 		}
 		if member <= 1 || own < least {
-			best, least = candidate, own
+			best, least = network, own
 		}
 	}
 	return best, heldOut, nil

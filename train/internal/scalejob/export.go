@@ -43,6 +43,9 @@ func samples(w *simulate.World, earlier simulate.Window, chosen *trainer.Policy,
 	spec := chosen.Spec()
 	history := simulate.Window{From: max(earlier.To-spec.HistorySteps(), 0), To: earlier.To}
 	var observations []trainer.Observation
+	if spec.Planner != nil {
+		chosen = chosen.RuleAlone() // which comes to like sizes much sooner
+	}
 	w.Run(history, simulate.Running(chosen), func(step *simulate.Step) {
 		o := step.Seen
 		justBefore := func(end time.Time) bool { return !o.Time.After(end) && end.Sub(o.Time) < stretch*w.Spec.Step }

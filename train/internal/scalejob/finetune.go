@@ -25,7 +25,8 @@ func fineTune(ctx context.Context, populations []*population, threads int, share
 		if world == 0 {
 			p.problem.run.Log.Say("fine-tuning the forecaster, and tuning the planner")
 		}
-		own := forecaster.NewTask(&s.spec, s.rules.signal, recentOf(p.problem.windows.earlier).From, uint64(settings.Seed))
+		own := forecaster.NewTask(&s.spec, s.rules.signal, recentOf(p.problem.windows.earlier).From,
+			uint64(settings.Seed))
 		if share {
 			tasks[p][world] = own
 			return nil

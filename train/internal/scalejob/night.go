@@ -173,10 +173,10 @@ func (n *night) Rule(context.Context) (*task.Result, *gate.Verdict, error) {
 
 // ruleAlone returns a policy with another's limits and guard, in which a rule decides.
 func ruleAlone(like *trainer.Policy, rule trainer.Rule) (*trainer.Policy, error) {
-	spec := like.Spec()
+	alone := like.RuleAlone()
+	spec := alone.Spec()
 	spec.Rule = rule
-	spec.Planner = nil
-	return trainer.NewPolicy(spec, nil, nil)
+	return alone.WithSpec(spec)
 }
 
 // judge puts a file through the gate, beside a rule and the policy in service.

@@ -35,7 +35,7 @@ func tinyProblem(t *testing.T, seed int64, set ...string) *problem {
 demand: {path: demand.parquet, step: 30m}
 cluster: {capacity_per_node: 900, min_nodes: 3, max_nodes: 24, boot: 30m}
 reward: {throughput: 0.01, nodes: 1}
-agent: {updates: 450, warm_up: 100, batch: 12, replay: 300, hidden: [9], export: network}`))
+agent: {inputs: planned, updates: 450, warm_up: 100, batch: 12, replay: 300, hidden: [9], export: network}`))
 	demand := dataset.Service{Seed: seed, Span: 4 * 24 * time.Hour, Step: 30 * time.Minute, Peak: 12000}.Demand()
 	write := func(w io.Writer) error { return dataset.WriteMetrics(w, demand) }
 	testkit.Check(output.WriteFile(filepath.Join(filepath.Dir(path), "demand.parquet"), write))
@@ -140,7 +140,7 @@ func TestResumingGivesTheBytesAndCurveOfAnUnbrokenRun(t *testing.T) {
 		{"agent.members=3"},
 		{"demand.signal=served", "cluster.cooldown=1h", "demand.features=read_share"},
 		{"cluster.actions=any", "cluster.resize=overlap", "cluster.boot=1h"},
-		{"agent.preset=paper"},
+		{"agent.preset=paper", "agent.inputs=raw"},
 		{"agent.inputs=engineered", "agent.members=3"},
 		{"agent.inputs=engineered", "demand.signal=served", "cluster.cooldown=1h", "demand.features=read_share"},
 		{"agent.inputs=engineered", "cluster.actions=any", "cluster.resize=overlap", "cluster.boot=1h"},
@@ -163,7 +163,9 @@ func TestResumingGivesTheBytesAndCurveOfAnUnbrokenRun(t *testing.T) {
 			t.Fatalf("%v: another policy or curve (%v)", set, got.err)
 		}
 		last, validation := got.choice.learning[len(got.choice.learning)-1], got.choice.validation
-		if last.Updates != 450 || last.Score != validation.NetworkCost || !(last.Loss > 0) {
+		// Under a served signal a planner's curve is of recorded forecasts, and its validation of live ones.
+		alike := last.Score == validation.NetworkCost || p.world.Spec.Served && p.job.Agent.Plans()
+		if last.Updates != 450 || !alike || !(last.Loss > 0) {
 			t.Errorf("%v: the curve ends at %+v, and the validation is %+v", set, last, validation)
 		}
 	}
@@ -177,7 +179,9 @@ func TestAFleetOnEitherDeviceGetsThePoliciesOfItsServicesAlone(t *testing.T) {
 				t.Skip("no GPU, or not built with CUDA=1")
 			}
 			set := []string{"demand.step=5m", "demand.max_gap=1h", "agent.fine_tune=50"}
-			problems := []*problem{tinyProblem(t, 1, set...), tinyProblem(t, 2, append(set, "demand.until=2026-01-08")...)}
+			problems := []*problem{
+				tinyProblem(t, 1, set...), tinyProblem(t, 2, append(set, "demand.until=2026-01-08")...),
+			}
 			var alone []*scorecard.Validation
 			for _, p := range problems {
 				alone = append(alone, trainAlone(t.Context(), p).choice.validation)

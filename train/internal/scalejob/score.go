@@ -59,7 +59,7 @@ func runPolicy(w *simulate.World, test simulate.Window, loaded *trainer.Policy) 
 			Explanation: step.Decision.Explain(),
 		})
 		if run.band != nil {
-			run.band.add(step.Row, scaler.Bands())
+			run.band.add(step.Row, scaler.LeadBand())
 		}
 		switch step.Decision.Reason {
 		case scaling.ReasonFallback:
@@ -124,7 +124,8 @@ func (p *problem) score(file *policy.File, r *rules, validation *scorecard.Valid
 		Objective: p.job.Objective, ClusterModel: p.fit, Monitoring: p.monitored, Test: p.describeTest(),
 		Unpriced: w.Aim.FewestNodes, NodeHourPrice: p.job.Prices.NodeHour,
 		Policy: scorecard.Policy{
-			Kind: scorecard.KindOf(file), Checksum: file.Checksum, FallbackShare: own.fallbackShare(), Validation: validation,
+			Kind: scorecard.KindOf(file), Checksum: file.Checksum, FallbackShare: own.fallbackShare(),
+			Validation: validation,
 		},
 		Policies: map[string]scorecard.Score{scorecard.Learned: learned},
 		Warnings: p.run.Log.Warnings(),

@@ -197,6 +197,9 @@ func (c *Chooser) byValues(v *View, grows, shrinks, holds *reason.Cause) (int, *
 		}
 	}
 	change := c.Changes[best]
+	if c.planner != nil && c.spec.AnySize() && change == c.Changes[planned] {
+		favourite = planned // several choices may have been moved to this size, and so have its value
+	}
 	guarded, overruled := v.Bounds.Apply(c.unbounded(v, favourite))
 	switch {
 	case overruled != nil && (change == guarded || change > 0 && guarded > 0):

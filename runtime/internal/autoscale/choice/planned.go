@@ -7,10 +7,12 @@ import (
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 )
 
-// Needed returns the size that a forecast calls for when a growth first serves. The policy has a planner.
-func (c *Chooser) Needed(bands *quantile.Bands, speed float64) int {
-	c.planner.Expect(bands, speed)
-	return c.planner.Needed()
+// planned is the choice that goes to the planner's own size, where any size can be ordered.
+const planned = 1
+
+// Needed is the planner's. The policy has one.
+func (c *Chooser) Needed(lead *quantile.Band, speed float64) int {
+	return c.planner.Needed(lead, speed)
 }
 
 // plan has the planner price each of the choices, as far as the bounds let it be made.

@@ -86,9 +86,16 @@ func (g *Guard) AgainstShrinking() *reason.Cause {
 	return nil
 }
 
+// Foresight is what the policy expects. The guard asks only on a flat load.
+type Foresight interface {
+	// ComingPeak is the highest load that it prepares for, or 0 if it looks only at the present.
+	ComingPeak() float64
+	// PlannedNodes is the size that its planner needs, or 0 if it has none.
+	PlannedNodes() int
+}
+
 // Bounds returns what may follow the last step, at which the cluster was free to resize from an allowed size.
-// expected gives the forecast of the coming peak, or 0.
-func (g *Guard) Bounds(expected func() float64) Bounds {
+func (g *Guard) Bounds(policy Foresight) Bounds {
 	b := Unbounded()
 	distress := g.AgainstShrinking()
 	switch {
@@ -96,7 +103,13 @@ func (g *Guard) Bounds(expected func() float64) Bounds {
 		b.require(0, distress)
 	case g.loads.outageSteps > 0:
 		b.require(0, suddenDrop)
-	case g.isFlat(expected):
+	case !g.isFlat(policy):
+	case g.spec.Planner != nil && !g.flat.isStill() && !g.flatForADay():
+		// A planner runs close to its limit, and a load that looks flat may be creeping up. So it may still grow.
+		if float64(g.last.Nodes) <= (1+hpaTolerance)*float64(policy.PlannedNodes()+1) {
+			b.require(0, steady)
+		}
+	default:
 		g.holdFlat(&b)
 	}
 	g.keepHeadroom(&b)
@@ -177,11 +190,12 @@ func (g *Guard) outrun() bool {
 }
 
 // isFlat believes a forecast of a large rise, until that has been proved wrong or has had a day.
-func (g *Guard) isFlat(expected func() float64) bool {
+func (g *Guard) isFlat(policy Foresight) bool {
 	const largeRise = 1.25
-	lastedADay := g.flat.load.steps >= int(spec.Day/g.spec.Step)
-	return g.flat.settled() && (lastedADay || g.flat.forecastFailed || expected() <= largeRise*g.last.Load)
+	return g.flat.settled() && (g.flatForADay() || g.flat.forecastFailed || policy.ComingPeak() <= largeRise*g.last.Load)
 }
+
+func (g *Guard) flatForADay() bool { return g.flat.load.steps >= int(spec.Day/g.spec.Step) }
 
 // holdFlat lets the size change only where the policy's rule finds it clearly wrong, and not past the right one.
 func (g *Guard) holdFlat(b *Bounds) {

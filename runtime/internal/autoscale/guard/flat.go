@@ -72,6 +72,12 @@ func (f *flatLoad) add(r *Reading) {
 
 // settled reports whether the policy has had time to find its size. A load without noise shows sooner that it is flat.
 func (f *flatLoad) settled() bool {
-	const noisySteps, stillSteps = 48, 12
-	return f.load.steps >= noisySteps || f.load.still >= stillSteps
+	const noisySteps = 48
+	return f.load.steps >= noisySteps || f.isStill()
+}
+
+// isStill reports whether the load has lately had no noise at all.
+func (f *flatLoad) isStill() bool {
+	const stillSteps = 12
+	return f.load.still >= stillSteps
 }

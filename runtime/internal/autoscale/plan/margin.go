@@ -3,7 +3,6 @@ package plan
 import (
 	"math"
 
-	"github.com/tideline/tideline/runtime/internal/autoscale/quantile"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 )
 
@@ -18,19 +17,16 @@ type margin struct {
 
 func (m *margin) solve(nodes int) int {
 	m.nodes = nodes
-	unit := m.spec.MultipleOf
-	// A node far into overload may gain less than one near the load, so the search starts there if it can.
-	start := m.sizeFor(m.risks[m.lead].loads[quantile.Median])
-	if m.worth(start) <= 0 {
-		start = 0
-	}
-	m.best = m.spec.Least(func(size int) bool { return size >= max(start, 1) && m.worth(size+unit) <= 0 })
+	m.best = m.lastThatPays(func(size int) bool { return m.worth(size) > 0 })
 	return m.best - nodes
 }
 
 // cost takes the nodes between a size and the best one to be worth what the one in their middle is.
 func (m *margin) cost(change int) float64 {
 	unit, size := m.spec.MultipleOf, m.nodes+change
+	if size == m.best {
+		return 0
+	}
 	racks := float64(size-m.best) / float64(unit)
 	return math.Abs(float64(racks * m.worth((size+m.best+unit)/2)))
 }

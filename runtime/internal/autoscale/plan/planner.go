@@ -30,8 +30,9 @@ type Planner struct {
 	stretchOf  []int // each stage
 	lead       int   // the stretch in which a growth first serves
 
-	risks [spec.MostStretches]risk
-	speed float64 // multiplies the spec's capacity
+	risks  [spec.MostStretches]risk
+	cliffs [spec.MostStretches]cliff
+	speed  float64 // multiplies the spec's capacity
 }
 
 // New returns a planner for a spec that has one.
@@ -72,7 +73,7 @@ func (p *Planner) Expect(bands *quantile.Bands, speed float64) {
 				r.loads[q] = max(r.loads[q], r.loads[q-1])
 			}
 		}
-		r.complete()
+		p.complete(stretch)
 	}
 }
 
@@ -82,13 +83,21 @@ func (p *Planner) Solve(nodes int) int { return p.method.solve(nodes) }
 // Cost is that of a change from the size of the last Solve. Only its differences mean anything.
 func (p *Planner) Cost(change int) float64 { return p.method.cost(change) }
 
-// Needed returns the size that would cost least when a growth first serves, if it could be had for nothing.
-func (p *Planner) Needed() int {
-	unit := p.spec.MultipleOf
-	least := p.sizeFor(p.risks[p.lead].loads[quantile.Median])
-	return p.spec.Least(func(nodes int) bool {
-		return nodes >= least && p.gain(p.lead, nodes+unit) <= float64(p.spec.Prices.Node*float64(unit))
-	})
+// Needed returns the size that would cost least under the lead's band, if it could be had for nothing.
+// It takes the place of the last Expect.
+func (p *Planner) Needed(lead *quantile.Band, speed float64) int {
+	p.speed = speed
+	for q, load := range lead {
+		p.risks[p.lead].loads[q] = float64(load)
+	}
+	p.complete(p.lead)
+	price := float64(p.spec.Prices.Node * float64(p.spec.MultipleOf))
+	return p.lastThatPays(func(nodes int) bool { return p.gain(p.lead, nodes) > price })
+}
+
+// lastThatPays returns the largest allowed size whose last rack pays, or else the least.
+func (p *Planner) lastThatPays(pays func(nodes int) bool) int {
+	return p.spec.Least(func(nodes int) bool { return nodes >= 1 && !pays(nodes+p.spec.MultipleOf) })
 }
 
 func (p *Planner) capacity(nodes int) float64 { return float64(p.speed * p.spec.Capacity.Of(nodes)) }
@@ -97,10 +106,33 @@ func (p *Planner) sizeFor(load float64) int {
 	return p.spec.Least(func(nodes int) bool { return p.capacity(nodes) >= load })
 }
 
+// complete finishes a stretch's risk, once its loads are in place.
+func (p *Planner) complete(stretch int) {
+	r := &p.risks[stretch]
+	r.complete()
+	p.cliffs[stretch] = cliff{}
+	if p.service.steepest > 0 {
+		nodes := p.sizeFor(r.loads[quantile.Median] / p.service.steepest)
+		p.cliffs[stretch] = cliff{nodes, p.gain(stretch, nodes)}
+	}
+}
+
+// cliff is the size at which the cluster stops being slow, with the gain of its last rack.
+type cliff struct {
+	nodes int
+	gain  float64
+}
+
 // gain is what the last rack of some nodes saves in bad service, on a step of a stretch.
+// Between a full cluster and one that is no longer slow, a node saves nothing by itself. It is needed
+// to get there, so it gains as much as the one that does. Gains then only fall with the size.
 func (p *Planner) gain(stretch, nodes int) float64 {
 	r := &p.risks[stretch]
-	return p.service.cost(r, p.capacity(max(nodes-p.spec.MultipleOf, 1))) - p.service.cost(r, p.capacity(nodes))
+	own := p.service.cost(r, p.capacity(max(nodes-p.spec.MultipleOf, 1))) - p.service.cost(r, p.capacity(nodes))
+	if c := &p.cliffs[stretch]; nodes < c.nodes {
+		return max(own, c.gain)
+	}
+	return own
 }
 
 // stages rounds some steps to stages. A wait for nodes is rounded up, so that they are never late.

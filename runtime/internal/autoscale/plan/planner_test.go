@@ -12,7 +12,8 @@ import (
 
 func testSpec(resize spec.Resize, actions ...int) *spec.Spec {
 	s := &spec.Spec{
-		Step: time.Minute, MinNodes: 1, MaxNodes: 2000, InitialNodes: 10, MultipleOf: 1, Actions: actions, Resize: resize,
+		Step: time.Minute, MinNodes: 1, MaxNodes: 2000, InitialNodes: 10, MultipleOf: 1, Actions: actions,
+		Resize:   resize,
 		Capacity: spec.Capacity{PerNode: 10}, Prices: spec.Prices{Node: 1, Unserved: 10},
 	}
 	s.Planner = &spec.Planner{Floor: 1, Ends: s.PlanEnds(), Caution: 1, FarSpread: 1}
@@ -104,11 +105,12 @@ func TestOnACertainLoadThePlanIsTheOptimum(t *testing.T) {
 func TestAnySizeGoesToTheQuantileThatThePricesAsk(t *testing.T) {
 	for _, resize := range []spec.Resize{{BootSteps: 1, Overlap: true}, {BootSteps: 1}} {
 		p := New(testSpec(resize))
-		p.Expect(everywhere(uniform(5000, 15000)), 1)
+		band := uniform(5000, 15000)
 		for _, nodes := range []int{700, 1900} {
-			size := nodes + p.Solve(nodes)
-			if math.Abs(float64(size-1490)) > 25 || math.Abs(float64(p.Needed()-1490)) > 1 {
-				t.Errorf("%+v: from %d it goes to %d, and needs %d", resize, nodes, size, p.Needed())
+			p.Expect(everywhere(band), 1)
+			size, needed := nodes+p.Solve(nodes), p.Needed(&band, 1)
+			if math.Abs(float64(size-1490)) > 25 || math.Abs(float64(needed-1490)) > 1 {
+				t.Errorf("%+v: from %d it goes to %d, and needs %d", resize, nodes, size, needed)
 			}
 		}
 	}
@@ -122,5 +124,24 @@ func TestOverlappingNodesStayForALoadThatOthersCouldNotReachInTime(t *testing.T)
 	p.Expect(bands, 1)
 	if kept, ordered := 400+p.Solve(400), 100+p.Solve(100); kept != 300 || ordered != 100 {
 		t.Errorf("400 nodes go to %d, and 100 to %d", kept, ordered)
+	}
+}
+
+// Every step is slow from 60% of utilisation on, so the 101st to the 160th node gain nothing by themselves.
+func TestThePlanGetsPastNodesThatGainNothing(t *testing.T) {
+	for _, resize := range []spec.Resize{{BootSteps: 1, Overlap: true}, {BootSteps: 1}} {
+		s := testSpec(resize)
+		s.MaxNodes = 300
+		s.Response.SlowChance = spec.Curve{{0.55, 0}, {0.6, 1}}
+		s.Prices.SlowRow = 500
+		p, band := New(s), uniform(990, 1010)
+		bands := everywhere(band)
+		for later := 2; later < len(bands); later++ {
+			bands[later] = uniform(1190, 1210)
+		}
+		p.Expect(bands, 1)
+		if size, needed := 100+p.Solve(100), p.Needed(&band, 1); size < 180 || size > 230 || needed != 184 {
+			t.Errorf("%+v: it goes to %d, and needs %d", resize, size, needed)
+		}
 	}
 }

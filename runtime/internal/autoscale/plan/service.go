@@ -12,7 +12,8 @@ const mostBends = 8
 // bend is a utilisation from which the cost of bad service climbs faster, or slower.
 type bend struct {
 	utilisation float64
-	// The change of slope: for each unit of capacity, as with unserved load, and for the whole cluster, as with latency.
+	// The change of slope: for each unit of capacity, as with unserved load, and for the whole cluster, as
+	// with latency.
 	perCapacity, whole float64
 }
 
@@ -22,6 +23,8 @@ type service struct {
 	bends []bend
 	// calm is the utilisation under which more nodes gain next to nothing.
 	calm float64
+	// steepest is the one at which latency or the chance of a slow step costs most for each further load, or 0.
+	steepest float64
 }
 
 // sample is the model's cost at one utilisation.
@@ -33,6 +36,7 @@ func newService(s *spec.Spec) service {
 	kept := simplify(samples, typical, s.Prices.Node)
 	v := service{calm: 1}
 	var before bend
+	var steepestSlope float64
 	for i, from := range kept[:len(kept)-1] {
 		to := kept[i+1]
 		width := to.utilisation - from.utilisation
@@ -43,6 +47,10 @@ func newService(s *spec.Spec) service {
 				s.Planner.Caution * (slope.whole - before.whole),
 			})
 			v.calm = min(v.calm, max(from.utilisation, 0.25))
+		}
+		if slope.whole > steepestSlope {
+			steepestSlope = slope.whole
+			v.steepest = from.utilisation + float64(width/2)
 		}
 		before = slope
 	}

@@ -12,11 +12,12 @@ var Odds = [...]float64{0.01, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.
 
 // Places among Odds.
 const (
-	Lowest  = 0
-	Median  = 3
-	Ninety  = 6
-	Ninety9 = 9
-	Count   = len(Odds)
+	Lowest     = 0
+	Median     = 3
+	Ninety     = 6
+	Ninety9    = 9
+	Count      = len(Odds)
+	liftedFrom = Ninety9 - 1 // the far tail, as calibration sees it
 )
 
 // Band is the load at each of Odds, ascending, for any one step within a stretch.
@@ -85,12 +86,16 @@ func (f *Forecaster) AddAtLeast(slot int64, load float64) {
 // Recheck forgets every earlier forecast, after a change to the steps that they rested on.
 func (f *Forecaster) Recheck() { f.checkedTo = f.checkedFrom }
 
-// Forecast fills in the bands at the newest step. It reports false if the network gave no finite answer.
-func (f *Forecaster) Forecast(bands *Bands) bool {
+// Forecast fills in the bands at the newest step: all, or only the lead's, which is enough to explain a step
+// on which nothing can be decided. It reports false if the network gave no finite answer.
+func (f *Forecaster) Forecast(bands *Bands, all bool) bool {
 	f.catchUp()
 	widening, lift := f.widening(), f.lift()
 	f.view.look(f.Series, f.head, reachOf(f.spec))
 	for i, ahead := range f.stretches {
+		if !all && i != f.lead {
+			continue
+		}
 		band := &bands[i]
 		if !f.levels(ahead, band) {
 			return false
@@ -101,7 +106,7 @@ func (f *Forecaster) Forecast(bands *Bands) bool {
 		median := band[Median]
 		for q, level := range band {
 			load := f.load(median + float32(widening*(level-median)))
-			if q >= Ninety9-1 {
+			if q >= liftedFrom {
 				load += lift
 			}
 			band[q] = float32(min(load, 1e36))

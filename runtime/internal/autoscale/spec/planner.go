@@ -39,7 +39,8 @@ var Shifts = [...]float64{0, -0.7, -0.3, 0.3, 0.8}
 func (s *Spec) Lead() int { return s.Resize.Steps(s.SmallestGrowth()) + 1 }
 
 // PlanEnds returns the stretches that this cluster's resizes call for: short ones up to the lead, and then
-// longer ones, as far as it takes to make several resizes in a row. For a lead of 5 they end at 2, 4, 6, 10, 15, 25, 40.
+// longer ones, as far as it takes to make several resizes in a row.
+// For a lead of 5 they end at 2, 4, 6, 10, 15, 25, 40.
 func (s *Spec) PlanEnds() []int {
 	lead := s.Lead()
 	pace := max(lead+s.CooldownSteps, s.Resize.DrainSteps+1, 2)
