@@ -10,7 +10,7 @@ import (
 	"github.com/tideline/tideline/runtime/scaling"
 )
 
-func TestACalendarOfEventsIsLearnedFrom(t *testing.T) {
+func TestTheNetworkLearnsWhatAFeatureForetellsAndThePlannerMisses(t *testing.T) {
 	// Sales come at random, and more than double the load. The calendar tells of each an hour ahead.
 	demand, random := generatedDemand(), rand.New(rand.NewPCG(1, 1))
 	loads, calendar := make([]float64, len(demand.Times)), make([]float64, len(demand.Times))
@@ -28,11 +28,9 @@ func TestACalendarOfEventsIsLearnedFrom(t *testing.T) {
 	}
 	demand.Columns = map[string][]float64{dataset.Load: loads, "Sale": calendar}
 	job := quickJob(t, demand)
-	set := []string{
-		"cluster.actions=[-4, -1, 0, 1, 4]", "demand.seasonal=false", "agent.members=1", "agent.updates=600",
-	}
+	set := []string{"cluster.actions=[-4, -1, 0, 1, 4]", "demand.seasonal=false", "agent.hidden=", "agent.updates="}
 	blind, told := runScaling(t, job, set...), runScaling(t, job, append(set, "demand.features=[Sale]")...)
-	if with, without := told.Policies["learned"].Cost, blind.Policies["learned"].Cost; with > 0.95*without {
+	if with, without := told.Policies["learned"].Cost, blind.Policies["learned"].Cost; with > 0.85*without {
 		t.Errorf("with the calendar it costs %v, and without it %v", with, without)
 	}
 

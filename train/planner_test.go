@@ -20,8 +20,8 @@ func TestInstantGivesAUsablePolicyFromOneDay(t *testing.T) {
 	if own, hpa := run.Policies["learned"].Cost, run.Policies["hpa"].Cost; run.Policy.Kind != "planner" || own >= hpa {
 		t.Errorf("a %s costs %.0f, and HPA %.0f", run.Policy.Kind, own, hpa)
 	}
-	sentence := regexp.MustCompile(`By \d\d:\d\d UTC a load of \d+ is expected, and at [\d.]+% odds no more than \d+, ` +
-		`which needs \d+ nodes\.$`)
+	sentence := regexp.MustCompile(`By \d\d:\d\d UTC a load of \d+ is expected, ` +
+		`and at [\d.]+% odds no more than \d+, which needs \d+ nodes\.$`)
 	for _, row := range run.decisions {
 		if !sentence.MatchString(row.Explanation) {
 			t.Fatalf("%+v", row)

@@ -193,7 +193,8 @@ func TestAFleetOnEitherDeviceGetsThePoliciesOfItsServicesAlone(t *testing.T) {
 				testkit.Check(p.err)
 				got, want := p.choices[0].validation, alone[i]
 				tuned := p.setups[0].foresight.tuned.All != forecaster.Shipped()
-				if !tuned || math.Abs(got.PlannerCost/want.PlannerCost-1)+math.Abs(got.NetworkCost/want.NetworkCost-1) > 0.03 {
+				off := math.Abs(got.PlannerCost/want.PlannerCost-1) + math.Abs(got.NetworkCost/want.NetworkCost-1)
+				if !tuned || off > 0.03 {
 					t.Errorf("service %d: %+v, and alone %+v", i, got, want)
 				}
 			}

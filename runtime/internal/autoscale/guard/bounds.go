@@ -192,7 +192,8 @@ func (g *Guard) outrun() bool {
 // isFlat believes a forecast of a large rise, until that has been proved wrong or has had a day.
 func (g *Guard) isFlat(policy Foresight) bool {
 	const largeRise = 1.25
-	return g.flat.settled() && (g.flatForADay() || g.flat.forecastFailed || policy.ComingPeak() <= largeRise*g.last.Load)
+	return g.flat.settled() && (g.flatForADay() || g.flat.forecastFailed ||
+		policy.ComingPeak() <= largeRise*g.last.Load)
 }
 
 func (g *Guard) flatForADay() bool { return g.flat.load.steps >= int(spec.Day/g.spec.Step) }

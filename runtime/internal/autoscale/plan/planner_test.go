@@ -145,3 +145,13 @@ func TestThePlanGetsPastNodesThatGainNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAClusterThatIsTooLargeNeverGainsByGrowing(t *testing.T) {
+	p := New(testSpec(spec.Resize{BootSteps: 1}, -16, -8, -4, -1, 0, 1, 4, 32))
+	p.Expect(everywhere(uniform(200, 230)), 1)
+	for nodes := 24; nodes < 200; nodes++ {
+		if p.Solve(nodes); min(p.Cost(1), p.Cost(4), p.Cost(32)) <= p.Cost(0) {
+			t.Fatalf("at %d nodes holding costs %v, and 32 more %v", nodes, p.Cost(0), p.Cost(32))
+		}
+	}
+}

@@ -155,8 +155,10 @@ func (t *table) cost(change int) float64 {
 	}
 	ended, free, toll := t.timing(0, change)
 	to, serving := t.nodes+change, t.nodes+min(change, 0)
+	// What later resizes save is too uneven to be carried on past the table: a far size could seem to be a bargain.
+	within := min(max(to, t.smallest), t.size(t.count-1))
 	return toll + (t.at(&t.dragged[0], serving) - t.at(&t.dragged[ended], serving)) +
-		t.at(&t.resting[ended], to) + t.at(&t.saved[free], to)
+		t.at(&t.resting[ended], to) + t.at(&t.saved[free], within)
 }
 
 // at reads a row at any size: linear between the columns, and beyond them.
