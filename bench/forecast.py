@@ -73,7 +73,9 @@ def main() -> None:
             pinball = np.maximum(odds * misses, (odds - 1) * misses).mean(0) / loads[rows + lead].mean()
             scores[name].append((pinball[:-1].mean(), pinball[-1], (misses[:, -1] > 0).mean(), seconds))
 
-    print("\n| forecaster | loss from 0.1 to 0.9 | loss at 0.99 | rows above that | µs a forecast |\n" + "|---" * 5 + "|")
+    print(
+        "\n| forecaster | loss from 0.1 to 0.9 | loss at 0.99 | rows above that | µs a forecast |\n" + "|---" * 5 + "|"
+    )
     for name, services in scores.items():
         body, tail, above, times = zip(*services, strict=True)
         losses = f"{geometric_mean(body):.2%} | {geometric_mean(tail):.3%}"

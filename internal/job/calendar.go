@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -25,11 +26,11 @@ type calendarFile struct {
 type calendarEntry struct {
 	Name     string   `yaml:"name"`
 	Services []string `yaml:"services"`
-	// The times are read as text, since YAML would take one without a zone for UTC.
-	From     string  `yaml:"from"`
-	Until    string  `yaml:"until"`
-	Factor   float64 `yaml:"factor"`
-	MinNodes float64 `yaml:"min_nodes"`
+	// These are read as text: YAML would take a time without a zone for UTC, and refuse a number in quotes.
+	From     string `yaml:"from"`
+	Until    string `yaml:"until"`
+	Factor   string `yaml:"factor"`
+	MinNodes string `yaml:"min_nodes"`
 }
 
 // ReadCalendar returns the events of a file that apply to a service.
@@ -90,29 +91,37 @@ func parseCalendar(text []byte, service string) ([]trainer.Event, error) {
 func (e *calendarEntry) event(zone *time.Location) (trainer.Event, error) {
 	from, badFrom := eventTime(e.From, zone)
 	until, badUntil := eventTime(e.Until, zone)
-	event := trainer.Event{Name: e.Name, From: from, Until: until, Factor: e.Factor, MinNodes: int(e.MinNodes)}
-	if float64(event.MinNodes) != e.MinNodes {
-		return event, errors.New("min_nodes must be a whole number")
+	factor, badFactor := strconv.ParseFloat(cmp.Or(e.Factor, "0"), 64)
+	nodes, badNodes := strconv.ParseFloat(cmp.Or(e.MinNodes, "0"), 64)
+	event := trainer.Event{Name: e.Name, From: from, Until: until, Factor: factor, MinNodes: int(nodes)}
+	switch {
+	case badFactor != nil:
+		return event, fmt.Errorf("the factor must be a number such as 2.5, not %q", e.Factor)
+	case badNodes != nil || float64(event.MinNodes) != nodes:
+		return event, fmt.Errorf("min_nodes must be a whole number, not %q", e.MinNodes)
 	}
-	return event, errors.Join(badFrom, badUntil)
+	return event, cmp.Or(badFrom, badUntil)
 }
 
 // eventTime reads a date, with or without a time of day. Where it names no zone, the calendar must.
+// A date that starts with its day or month in digits could be either, and is refused.
 func eventTime(text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil // the event's own check names what is missing
 	}
-	for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", ""} {
-		at, err := time.Parse(time.DateOnly+clock+"Z07:00", text)
-		if err == nil {
-			return at.UTC(), nil
-		}
-		at, err = time.ParseInLocation(time.DateOnly+clock, text, cmp.Or(zone, time.UTC))
-		switch {
-		case err == nil && zone == nil:
-			return at, fmt.Errorf("%q names no time zone; end it in Z for UTC, or give the calendar a timezone", text)
-		case err == nil:
-			return at.UTC(), nil
+	for _, date := range []string{time.DateOnly, "2006/01/02", "2 Jan 2006", "2 January 2006"} {
+		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", ""} {
+			at, err := time.Parse(date+clock+"Z07:00", text)
+			if err == nil {
+				return at.UTC(), nil
+			}
+			at, err = time.ParseInLocation(date+clock, text, cmp.Or(zone, time.UTC))
+			switch {
+			case err == nil && zone == nil:
+				return at, fmt.Errorf("%q names no time zone; end it in Z for UTC, or give a timezone", text)
+			case err == nil:
+				return at.UTC(), nil
+			}
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time such as 2026-12-25 18:00 or 2026-12-25T18:00:00Z", text)

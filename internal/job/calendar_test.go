@@ -13,11 +13,12 @@ func TestACalendarReadsAlikeHoweverItsTimesAreSpelt(t *testing.T) {
 	from := time.Date(2026, time.December, 25, 16, 0, 0, 0, time.UTC)
 	want := []trainer.Event{{Name: "sale", From: from, Until: from.Add(6 * time.Hour), Factor: 3, MinNodes: 16}}
 	for _, spelt := range []string{
+		"2026/12/25 18:00", "25 Dec 2026 18:00",
 		"2026-12-25T16:00:00Z", "2026-12-25T18:00+02:00", "2026-12-25 18:00", "2026-12-25 18:00:00",
 		`"2026-12-25T18:00"`,
 	} {
 		text := "\ufefftimezone: Europe/Athens\r\n\r\nevents:\r\n" +
-			"- {name: sale, from: " + spelt + ", until: 2026-12-26, factor: 3, min_nodes: 16.0, services: " +
+			"- {name: sale, from: " + spelt + ", until: 2026-12-26, factor: '3', min_nodes: 16.0, services: " +
 			"[orders]}\r\n" +
 			"- {from: 2026-12-01, until: 2026-12-02, factor: 2, services: [search]}\r\n"
 		if got, err := parseCalendar([]byte(text), "orders"); err != nil || !slices.Equal(got, want) {

@@ -120,6 +120,9 @@ func (s Scaling) visits(grid mapGrid) (marks []mark) {
 func mapNote(spec *trainer.Spec, fallsBack bool) Note {
 	note := "Each cell is the answer, guard included, to a load that has stayed level at that size. " +
 		"In service a trend, the time of day or a recent resize can shift it."
+	if spec.Planner != nil {
+		note += " A planner also keeps more room the noisier the load has been."
+	}
 	if len(spec.Metrics) > 0 {
 		note += " Other metrics stand at their mean over the test."
 	}

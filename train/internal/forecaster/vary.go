@@ -10,15 +10,15 @@ import (
 
 // vary returns some weeks of a real load, changed as another service's might differ: in its step, its swing and
 // its base, and now and then by an accident.
-func vary(real []float64, random *rand.Rand) load {
+func vary(recorded []float64, random *rand.Rand) load {
 	l := load{step: PoolStep}
-	length := min(len(real), int(logUniform(random, 2000, 12000)))
-	real = real[random.IntN(len(real)-length+1):][:length]
+	length := min(len(recorded), int(logUniform(random, 2000, 12000)))
+	recorded = recorded[random.IntN(len(recorded)-length+1):][:length]
 	power, base := logUniform(random, 0.7, 1.4), 0.0
 	if random.IntN(3) == 0 {
-		base = stat.Mean(real, nil) * logUniform(random, 0.1, 3)
+		base = stat.Mean(recorded, nil) * logUniform(random, 0.1, 3)
 	}
-	for _, value := range real {
+	for _, value := range recorded {
 		l.values = append(l.values, math.Pow(value+base, power))
 	}
 	switch chance := random.Float64(); {

@@ -35,7 +35,6 @@ func choosePlanned(
 			return c, err
 		}
 		c.validation.NetworkCost = heldOut
-		const clearGain = 0.005
 		if agent.Export == "network" || agent.Export == "best" && heldOut < (1-clearGain)*least {
 			corrected, err := calibratedPolicy(s, best, earlier)
 			if err != nil {
@@ -65,7 +64,7 @@ func (s *setup) ruleIsBetter(policy *trainer.Policy, earlier simulate.Window, va
 		}
 	}
 	recent := recentOf(earlier)
-	return validated && quartersOf(s.world, recent, rule).clearlyUnder(quartersOf(s.world, recent, own), 0)
+	return validated && quartersOf(s.world, recent, rule).clearlyUnder(quartersOf(s.world, recent, own))
 }
 
 // keepsUp reports whether a policy still does as well as another, once both have the headroom that any aim asks for.

@@ -18,7 +18,6 @@ var plannerMoves = []func(*trainer.Planner){
 
 // tunePlanner moves the planner's settings for as long as that clearly lowers its cost on some rows.
 func (s *setup) tunePlanner(ctx context.Context, window simulate.Window) {
-	const clearGain = 0.005
 	tried := map[[3]float64]bool{}
 	try := func(settings trainer.Planner) (cost quarters, fresh bool) {
 		key := [3]float64{settings.Caution, settings.FarSpread, settings.Reluctance}
@@ -36,7 +35,7 @@ func (s *setup) tunePlanner(ctx context.Context, window simulate.Window) {
 	for i := 0; i < len(plannerMoves); i++ {
 		moved := best
 		plannerMoves[i](&moved)
-		if cost, fresh := try(moved); fresh && cost.clearlyUnder(least, clearGain) {
+		if cost, fresh := try(moved); fresh && cost.clearlyUnder(least) {
 			best, least = moved, cost
 			i-- // the same move is tried again
 		}

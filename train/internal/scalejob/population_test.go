@@ -201,3 +201,24 @@ func TestAFleetOnEitherDeviceGetsThePoliciesOfItsServicesAlone(t *testing.T) {
 		})
 	}
 }
+
+func TestACheckpointFromBeforeThePlannerIsFinishedAsItBegan(t *testing.T) {
+	then := tinyProblem(t, 1, "agent.inputs=engineered", "agent.export=best")
+	want := trainAlone(t.Context(), then)
+	testkit.Check(errors.Join(want.err, checkpoint.Clear(then.run.Out)))
+	if err := trainAlone(interruptedAt(t, then, 50), then).err; !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	resume := func(set ...string) trained {
+		now := tinyProblem(t, 1, append(set, "agent.inputs=", "agent.export=")...)
+		now.run.Out = then.run.Out
+		now.run.Resume = true
+		return trainAlone(t.Context(), now)
+	}
+	if err := resume("seed=2").err; !errors.Is(err, checkpoint.ErrOtherJob) {
+		t.Errorf("another job gave %v", err)
+	}
+	if got := resume(); got.err != nil || !bytes.Equal(got.exported.data, want.exported.data) {
+		t.Errorf("another policy (%v)", got.err)
+	}
+}

@@ -2,6 +2,9 @@ package scalejob
 
 import "github.com/tideline/tideline/internal/scaling/simulate"
 
+// clearGain is the least share of the cost that is worth a change.
+const clearGain = 0.005
+
 // quarters is a contender's cost in each quarter of a window.
 type quarters [4]float64
 
@@ -12,9 +15,9 @@ func quartersOf(world *simulate.World, window simulate.Window, contender simulat
 	return costs
 }
 
-// clearlyUnder reports whether these costs are lower than others by some share in all, and lower in three quarters
+// clearlyUnder reports whether these costs are lower than others by clearGain in all, and lower in three quarters
 // of the four. A few spikes decide a cost, so a gain that comes from one or two of them is no more than luck.
-func (q quarters) clearlyUnder(others quarters, share float64) bool {
+func (q quarters) clearlyUnder(others quarters) bool {
 	var own, theirs float64
 	ahead := 0
 	for i := range q {
@@ -24,5 +27,5 @@ func (q quarters) clearlyUnder(others quarters, share float64) bool {
 			ahead++
 		}
 	}
-	return ahead >= len(q)-1 && own < (1-share)*theirs
+	return ahead >= len(q)-1 && own < (1-clearGain)*theirs
 }
