@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -35,14 +34,9 @@ type calendarEntry struct {
 
 // ReadCalendar returns the events of a file that apply to a service.
 func ReadCalendar(path, service string) ([]trainer.Event, error) {
-	file, err := os.Open(path)
+	text, err := readBounded(path)
 	if err != nil {
-		return nil, fault.Input("%w", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, fault.Input("%w", err)
+		return nil, err
 	}
 	events, err := parseCalendar(text, service)
 	if err != nil {

@@ -43,14 +43,9 @@ type Common struct {
 
 // Load reads the job at path. Each override is KEY=VALUE, with a dotted key and a YAML value.
 func Load(path string, overrides []string) (*Document, error) {
-	file, err := os.Open(path)
+	text, err := readBounded(path)
 	if err != nil {
-		return nil, fault.Input("%w", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, fault.Input("%w", err)
+		return nil, err
 	}
 	d := New(path, nil)
 	if len(text) > maxFileSize {
@@ -61,6 +56,20 @@ func Load(path string, overrides []string) (*Document, error) {
 		return nil, d.Errorf("not a job in YAML: %w", errors.Unwrap(err))
 	}
 	return d, d.override(overrides)
+}
+
+// readBounded stops one byte past the limit, so that a huge file is refused quickly.
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, fault.Input("%w", err)
+	}
+	return text, nil
 }
 
 // New returns the document that a file at path would be, if it held these nested keys.
