@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/runtime/scaling"
@@ -169,11 +168,12 @@ func (s Scaling) steadyAnswer(spec *trainer.Spec) func(load float64, nodes int) 
 			load = s.World.Spec.Response.Throughput(load, factor*s.World.Spec.Capacity.Of(nodes))
 		}
 		scaler.Rewind(start.Add(-spec.Step))
-		var decision trainer.Decision
-		for step := range time.Duration(steps) {
-			now := start.Add(step * spec.Step)
-			decision = scaler.Decide(now, trainer.Observation{Time: now, Load: load, Nodes: nodes, Metrics: metrics})
+		o := trainer.Observation{Time: start, Load: load, Nodes: nodes, Metrics: metrics}
+		for range steps - 1 {
+			_ = scaler.Observe(o) // if it is refused, the decision says so
+			o.Time = o.Time.Add(spec.Step)
 		}
+		decision := scaler.Decide(o.Time, o)
 		return steadyDecision{decision.Change, decision.Reason == scaling.ReasonFallback}
 	}
 }

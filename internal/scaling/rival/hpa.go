@@ -27,35 +27,12 @@ func HPA(world *simulate.World, rule trainer.Rule) Rival {
 	return Rival{simulate.Contender{Start: start}, Describe(rule, spec.Step)}
 }
 
-// Predictive is HPA on the peak that a forecast expects, in place of the present load.
-func Predictive(world *simulate.World, rule trainer.Rule, forecast *trainer.Forecast) Rival {
-	if world.ShowsUtilisation {
-		// Without the runtime's measure of the nodes' speed, any deploy would undo it.
-		return ByRule(world, rule, forecast)
-	}
-	spec, forecaster := ruleSpec(world), inRuntime(world, rule, forecast)
-	start := func() simulate.Controller {
-		h := &hpa{spec: &spec, rule: rule, capacity: capacityUnder(spec), forecaster: forecaster.NewScaler()}
-		return predictive{simulate.Decider(h.change), h.forecaster}
-	}
-	contender := simulate.Contender{Start: start, History: simulate.Running(forecaster).History}
-	return Rival{contender, Describe(rule, spec.Step)}
-}
-
-// predictive lets the rows before a run warm up its forecast.
-type predictive struct {
-	simulate.Decider
-	forecaster *trainer.Scaler
-}
-
-func (p predictive) Observe(o trainer.Observation) error { return p.forecaster.Observe(o) }
-
 type hpa struct {
-	spec       *trainer.Spec
-	rule       trainer.Rule
-	capacity   func(trainer.Observation) float64
-	onCPU      bool
-	forecaster *trainer.Scaler // nil for HPA itself
+	spec     *trainer.Spec
+	rule     trainer.Rule
+	capacity func(trainer.Observation) float64
+	onCPU    bool
+	peak     func(trainer.Observation) float64 // takes in a step, and gives the forecast; nil for HPA itself
 
 	wanted    []int // at each step of the window
 	nodes     int   // at the step before
@@ -71,9 +48,8 @@ func (h *hpa) change(o trainer.Observation) int {
 		return 0 // the metric is missing
 	}
 	tracked := utilisation
-	if h.forecaster != nil {
-		_ = h.forecaster.Observe(trainer.Observation{Time: o.Time, Load: o.Load, Metrics: o.Metrics}) // it is valid
-		tracked = h.forecaster.Outlook().Peak(h.rule.Horizons) / h.capacity(o)
+	if h.peak != nil {
+		tracked = h.peak(o) / h.capacity(o)
 	}
 	unsettled := o.Resizing && !h.spec.Resize.Overlap
 	wanted := h.rule.Wants(h.spec, o.Nodes, tracked)

@@ -58,6 +58,9 @@ func TunePredictive(world *simulate.World, window simulate.Window, forecast *tra
 		forecastHorizons: trainer.Horizons,
 	}
 	build := func(rule trainer.Rule) Rival { return Predictive(world, rule, forecast) }
+	if !world.Spec.Served && !world.ShowsUtilisation {
+		build = replayedPredictive(world, Newest(window), forecast)
+	}
 	return search(world, window, setting{forecastHorizons: 1}, high, build)
 }
 
