@@ -17,8 +17,10 @@ const (
 	Format = "tideline-policy"
 	// NewestVersion is the last version of the format that this runtime reads.
 	NewestVersion = 3
-	// Layers starts the names of the network's tensors, and Forecaster those of a planner's forecaster.
-	Layers, Forecaster = "layers.", "forecaster."
+	// Layers starts the names of the network's tensors.
+	Layers = "layers."
+	// Forecaster starts those of a planner's forecaster.
+	Forecaster = "forecaster."
 )
 
 // Tensor is one entry of a safetensors header.

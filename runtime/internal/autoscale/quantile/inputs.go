@@ -124,21 +124,23 @@ func (v *view) describe(ahead Stretch, inputs *[Inputs]float32) (scale float32) 
 	const unknown = 0.1
 	scale = (lately+longer)/2 + leastScale + unknown/float32(v.run*v.run)
 
-	differences := append(inputs[:0], v.past[:]...)
-	differences = append(differences, v.before(middle)-v.level, v.before(2*middle)-v.level, lately)
+	filled := inputs[:0]
+	filled = append(filled, v.past[:]...)
+	filled = append(filled, v.before(middle)-v.level, v.before(2*middle)-v.level, lately)
 	var seen [cycleKinds]float32
 	for kind := range v.cycles {
 		var described [cycleInputs]float32
 		v.describeCycle(&v.cycles[kind], ahead, &described)
-		differences = append(differences, described[:cycleInputs-1]...)
+		filled = append(filled, described[:cycleInputs-1]...)
 		seen[kind] = described[cycleInputs-1]
 	}
+	// All so far are differences of level.
 	inverse := 1 / scale
-	for i, difference := range differences {
-		differences[i] = soften(difference * inverse)
+	for i, difference := range filled {
+		filled[i] = soften(difference * inverse)
 	}
-	plain := append(differences, seen[:]...)
-	_ = append(plain, logarithm(scale/leastScale)/2-1, logarithm(float32(middle))-1,
+	filled = append(filled, seen[:]...)
+	_ = append(filled, logarithm(scale/leastScale)/2-1, logarithm(float32(middle))-1,
 		float32(ahead.To-ahead.From)/float32(ahead.To), min(v.level, 6)/2-1, logarithm(float32(v.run))/2-3)
 	return scale
 }
