@@ -18,7 +18,7 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/common v0.72.0
 	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/tideline/tideline/runtime v0.0.0-20261230021310-64b02a7445a7
+	github.com/tideline/tideline/runtime v0.0.0-20261231110014-c6a2b4315d10
 	github.com/spf13/cast v1.10.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/viper v1.21.0
