@@ -28,7 +28,7 @@ type Agent struct {
 	Updates      int     `json:"updates"`
 	TargetEvery  int     `json:"target_every"`
 	Members      int     `json:"members"`
-	// Export is best, which is whichever of network, planner and rule validation favours; or network, or planner.
+	// Export is best, for whatever validation favours; or network, planner, or threshold for tuned HPA.
 	Export string `json:"export"`
 }
 
@@ -109,7 +109,7 @@ func (a *Agent) check() error {
 		oneOf("agent.exploration", &a.Exploration, "free", "epsilon-greedy"),
 		oneOf("agent.inputs", &a.Inputs, "planned", "engineered", "raw"),
 		oneOf("agent.optimiser", &a.Optimiser, "adam", "rmsprop"),
-		oneOf("agent.export", &a.Export, "best", "network", "planner"),
+		oneOf("agent.export", &a.Export, "best", "network", "planner", "threshold"),
 		a.checkParts(),
 	)
 }

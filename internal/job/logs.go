@@ -66,7 +66,12 @@ func (d *Document) Logged() (*Logged, error) {
 	if d.Has("demand") {
 		return nil, d.Errorf("give demand, to learn in a simulator, or logs, not both")
 	}
-	for _, key := range []string{"recordings", "columns", "capacity_effects", "resize_drag", "stateless"} {
+	if d.Has("prices.resize") || d.Has("reward.resize") {
+		return nil, d.Errorf("a job with logs puts no price on a resize; give cluster.max_resizes_per_day")
+	}
+	for _, key := range []string{
+		"recordings", "columns", "capacity_effects", "resize_drag", "streaming", "settle", "settle_drag", "stateless",
+	} {
 		if d.Has("cluster." + key) {
 			return nil, d.Errorf("cluster.%s describes a simulator, which a job with logs does not have", key)
 		}

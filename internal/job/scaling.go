@@ -67,6 +67,10 @@ type Cluster struct {
 	Boot            Duration                `json:"boot"`
 	Drain           Duration                `json:"drain"`
 	ResizeDrag      float64                 `json:"resize_drag"`
+	Streaming       Duration                `json:"streaming,omitempty"`
+	Settle          Duration                `json:"settle,omitempty"`
+	SettleDrag      float64                 `json:"settle_drag,omitempty"`
+	MostPerDay      int                     `json:"max_resizes_per_day,omitempty"`
 	Resize          string                  `json:"resize"`
 	MultipleOf      int                     `json:"multiple_of"`
 	Cooldown        Duration                `json:"cooldown"`
@@ -79,6 +83,7 @@ type Reward struct {
 	Nodes      float64 `json:"nodes"`
 	Latency    float64 `json:"latency"`            // of a millisecond
 	SlowRow    float64 `json:"slow_row,omitempty"` // of breaking a limit of the objective
+	Resize     float64 `json:"resize,omitempty"`   // of one that begins in it
 }
 
 // Served reports whether only throughput can be seen.
@@ -109,7 +114,7 @@ func (d *Document) Scaling() (*Scaling, error) {
 	}
 	if !d.Has("cluster.stateless") {
 		movesData := len(c.Recordings) > 0 || strings.EqualFold(c.Resize, "serial") || c.MultipleOf != 1
-		c.Stateless = !movesData && c.Cooldown == 0
+		c.Stateless = !movesData && c.Cooldown == 0 && c.Settle == 0
 	}
 	if j.Objective.LimitsRows() && !d.Has("objective.slow_share") {
 		j.Objective.SlowShare = DefaultSlowShare
@@ -165,7 +170,7 @@ func (d *Document) settleAsDeployment(c *Cluster) {
 		return
 	}
 	c.Actions = nil
-	if !d.Has("cluster.resize") && c.Cooldown == 0 && c.ResizeDrag == 0 {
+	if !d.Has("cluster.resize") && !c.oneAtATime() {
 		c.Resize = "overlap"
 	}
 }
@@ -239,39 +244,6 @@ func (c *Cluster) checkActions() error {
 	c.Actions = slices.DeleteFunc(c.Actions, func(change int) bool { return change%c.MultipleOf != 0 })
 	if c.Actions[0] == 0 || c.Actions[len(c.Actions)-1] == 0 {
 		return fmt.Errorf("cluster.actions needs a way to grow and a way to shrink, in multiples of %d", c.MultipleOf)
-	}
-	return nil
-}
-
-// Spec returns the cluster's limits, actions and resizes as a policy states them.
-func (c *Cluster) Spec(step Duration) trainer.Spec {
-	return trainer.Spec{
-		Step: time.Duration(step), Actions: c.Actions, CooldownSteps: c.Cooldown.Steps(step),
-		MinNodes: c.MinNodes, MaxNodes: c.MaxNodes, InitialNodes: c.InitialNodes, MultipleOf: c.MultipleOf,
-		Resize: trainer.Resize{
-			BootSteps: c.Boot.Steps(step), DrainSteps: c.Drain.Steps(step), Drag: c.ResizeDrag,
-			Serial: c.Resize == "serial", Overlap: c.Resize == "overlap",
-		},
-	}
-}
-
-func (c *Cluster) checkResizes(section string, step Duration) error {
-	if err := oneOf("cluster.resize", &c.Resize, "parallel", "serial", "overlap"); err != nil {
-		return err
-	}
-	spec := c.Spec(step)
-	shrink, growth := spec.Extremes()
-	longest := max(spec.Resize.Steps(shrink), spec.Resize.Steps(growth))
-	switch {
-	case min(c.Boot, c.Drain, c.Cooldown) < 0:
-		return errors.New("cluster.boot, drain and cooldown cannot be negative")
-	case max(longest, c.Cooldown.Steps(step)) > maxSteps:
-		return fmt.Errorf("a resize or cluster.cooldown lasts more than %d steps; choose a longer %s.step",
-			maxSteps, section)
-	case c.ResizeDrag < 0 || c.ResizeDrag >= 1:
-		return errors.New("cluster.resize_drag must be at least 0 and below 1")
-	case spec.Resize.Overlap && (c.Cooldown > 0 || c.ResizeDrag > 0):
-		return errors.New("cluster.cooldown and resize_drag are for one resize at a time, and not for resize: overlap")
 	}
 	return nil
 }

@@ -82,6 +82,7 @@ const (
 	ReasonSuddenDrop = reason.SuddenDrop // the load has vanished, as in an outage
 	ReasonEvent      = reason.Event      // the calendar asks for more nodes
 	ReasonLimit      = reason.Limit      // the observed size was not allowed
+	ReasonDailyLimit = reason.DailyLimit // the last 24 hours have had all the resizes that the job allows
 )
 
 // Why there was no choice to make.

@@ -93,6 +93,9 @@ func describeScaling(w io.Writer, file *policy.File) error {
 		}
 	}
 	fmt.Fprintf(w, "cooldown\t%v\nrule\t%s\n", job.Duration(spec.Step)*job.Duration(spec.CooldownSteps), rule)
+	if most := spec.Resize.MostPerDay; most > 0 {
+		fmt.Fprintf(w, "resizes\tat most %d in 24 hours\n", most)
+	}
 	if p := spec.Planner; p != nil {
 		fmt.Fprintf(w, "planner\tlooks %v ahead; caution %.3g, far spread %g, reluctance %g\n",
 			job.Duration(spec.Step)*job.Duration(slices.Max(p.Ends)), p.Caution, p.FarSpread, p.Reluctance)

@@ -138,7 +138,8 @@ func (s *stage) spell() int {
 	if spec.AnySize() {
 		growth = spec.SmallestGrowth()
 	}
-	return max(12, 4*(spec.Resize.Steps(growth)+max(1, spec.CooldownSteps)))
+	rows := spec.Resize.Steps(spec.InitialNodes, growth) + spec.Resize.SettleSteps + max(1, spec.CooldownSteps)
+	return max(12, 4*rows)
 }
 
 // spread returns up to five stretches of some rows. Five does not divide a week, so they fall at different hours.

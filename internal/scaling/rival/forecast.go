@@ -23,7 +23,8 @@ const (
 func FitForecast(
 	world *simulate.World, window simulate.Window, signal []trainer.Observation, seasonal bool,
 ) (*trainer.Forecast, error) {
-	forecast := &trainer.Forecast{Lead: world.Spec.Resize.BootSteps + 1, Floor: world.Spec.Capacity.PerNode / 2}
+	spec := &world.Spec
+	forecast := &trainer.Forecast{Lead: spec.Resize.Steps(spec.InitialNodes, 1) + 1, Floor: spec.Capacity.PerNode / 2}
 	if seasonal {
 		forecast.Days, forecast.Weeks = forecastDays, forecastWeeks
 	}

@@ -98,7 +98,7 @@ func (w *World) likely(window Window, initialNodes int, contender Contender) Tri
 	likely := Level{meanAndDeviation(unserved), meanAndDeviation(slow)}
 	trial := Trial{Cost: all.Cost, Likely: likely, Holds: w.Aim.allows(likely)}
 	if w.Aim.FewestNodes {
-		trial.Cost = w.Spec.Prices.Node * float64(all.NodeRows)
+		trial.Cost = w.Spec.Prices.Node*float64(all.NodeRows) + w.Spec.Prices.Resize*float64(all.Resizes)
 	}
 	return trial
 }

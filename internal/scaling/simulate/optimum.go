@@ -7,7 +7,7 @@ import (
 	"github.com/tideline/tideline/runtime/trainer"
 )
 
-// Optimum returns the contender with perfect foresight and the least cost over a window.
+// Optimum returns the contender with perfect foresight and the least cost over a window, free of any daily limit.
 // It fails only where overlapping resizes by listed actions have too many states.
 func (w *World) Optimum(window Window) (Contender, error) {
 	plan := w.planOneAtATime
@@ -28,7 +28,7 @@ func (w *World) Optimum(window Window) (Contender, error) {
 		}
 	}
 	foresight := Decider(func(o trainer.Observation) int { return orders[o.Time] })
-	return Contender{Start: func() Controller { return foresight }}, nil
+	return Contender{Start: func() Controller { return foresight }, Unlimited: true}, nil
 }
 
 // cheaper reports whether a cost beats another by more than rounding, which must not add resizes.
@@ -42,8 +42,8 @@ type futures struct {
 	ring  []future
 }
 
-// future is the least cost, the cost of staying at rest, and that of serving under a resize's drag.
-type future struct{ best, steady, dragged float64 }
+// future is the least cost, and those of staying at rest, under a resize's drag, and settling.
+type future struct{ best, steady, dragged, settling float64 }
 
 func (f *futures) after(row, nodes int) *future {
 	return &f.ring[min(row, f.last)%f.depth*(f.world.Spec.MaxNodes+1)+nodes]
@@ -52,10 +52,14 @@ func (f *futures) after(row, nodes int) *future {
 // cost returns that of a change after a row, and of the best choices from then on.
 func (f *futures) cost(row, nodes, change int) float64 {
 	spec := &f.world.Spec
-	settled, free := min(row+spec.Resize.Steps(change), f.last), row+spec.Duration(change)
+	ended := min(row+spec.Resize.Steps(nodes, change), f.last)
+	settled, free := ended+spec.Resize.Settles(change), row+spec.Duration(nodes, change)
 	serving, reached := min(nodes, nodes+change), nodes+change
-	resizing := f.after(row, serving).dragged - f.after(settled, serving).dragged
-	idleNodes := spec.Prices.Node * float64(max(change, -change)*(settled-row))
+	resizing := f.after(row, serving).dragged - f.after(ended, serving).dragged
+	if change != 0 {
+		resizing += spec.Prices.Resize + f.after(ended, reached).settling - f.after(settled, reached).settling
+	}
+	idleNodes := spec.Prices.Node * float64(max(change, -change)*(ended-row))
 	resting := f.after(settled, reached).steady - f.after(free, reached).steady
 	return resizing + idleNodes + resting + f.after(free, reached).best
 }
@@ -73,13 +77,20 @@ func (w *World) planOneAtATime(segment Window) []int {
 				steady:  next.steady + w.Serve(row+1, trainer.Steady(n)).Cost,
 				dragged: next.dragged + w.Serve(row+1, trainer.Between(n, n)).Cost,
 			}
+			if w.Spec.Resize.SettleSteps > 0 {
+				size := trainer.Between(n, n)
+				size.Settling = true
+				f.after(row, n).settling = next.settling + w.Serve(row+1, size).Cost
+			}
 		}
 		choices[row-segment.From] = f.choose(row, sizes)
 	}
 	orders := make([]int, len(choices))
-	for row, nodes := 0, w.Spec.InitialNodes; row < len(orders); row += w.Spec.Duration(orders[row]) {
-		orders[row] = int(choices[row][nodes])
-		nodes += orders[row]
+	for row, nodes := 0, w.Spec.InitialNodes; row < len(orders); {
+		change := int(choices[row][nodes])
+		orders[row] = change
+		row += w.Spec.Duration(nodes, change)
+		nodes += change
 	}
 	return orders
 }

@@ -32,6 +32,8 @@ type Contender struct {
 	History int
 	// Before, unless nil, runs the cluster on those rows in its place. That matters only under a served signal.
 	Before func() Controller
+	// Unlimited frees it from the daily limit of resizes.
+	Unlimited bool
 }
 
 // Running returns the contender that is a policy in the runtime.
@@ -67,6 +69,7 @@ func (w *World) Run(window Window, contender Contender, watch func(*Step)) (tota
 	for _, segment := range w.Segments(window) {
 		controller := w.start(contender, segment.From)
 		cluster := w.Spec.AtRest(w.Spec.InitialNodes)
+		limit := dailyLimit{spec: &w.Spec}
 		for row := segment.From; row < segment.To; row++ {
 			step.Row = row
 			step.Size = cluster.Size()
@@ -76,8 +79,13 @@ func (w *World) Run(window Window, contender Contender, watch func(*Step)) (tota
 			if row > window.From {
 				totals.add(step)
 			}
-			if row+1 < segment.To && w.Spec.Advance(&cluster, step.Decision.Change) {
+			change := step.Decision.Change
+			if change != 0 && !contender.Unlimited && !limit.allows(row, change) {
+				change = 0
+			}
+			if row+1 < segment.To && w.Spec.Advance(&cluster, change) {
 				totals.Resizes++
+				limit.count(row, change)
 			}
 			if watch != nil {
 				watch(step)

@@ -72,6 +72,32 @@ func TestCostSumsTheRowsAfterTheFirst(t *testing.T) {
 	}
 }
 
+func TestARingStreamsSettlesAndPaysForEachResize(t *testing.T) {
+	w := worldOf(slices.Repeat([]float64{50}, 8)...)
+	w.Spec.Resize = trainer.Resize{Serial: true, BootSteps: 1, StreamSteps: 10, SettleSteps: 2, SettleDrag: 0.1}
+	w.Spec.Prices = trainer.Prices{Unserved: 1, Resize: 1000}
+	// The fifth node boots for a row and streams for two, while 10 go unserved; then 5 do, for two rows.
+	// The shrink after the fourth row comes while the ring settles, and is passed over.
+	if totals := play(w, 1, 0, 0, 0, -1); totals.Cost != 1000+3*10+2*5 || totals.Resizes != 1 {
+		t.Errorf("got %+v", totals)
+	}
+}
+
+func TestShrinksGetHalfOfTheDailyLimit(t *testing.T) {
+	w := worldOf(make([]float64, 12)...)
+	w.Spec.Step = 3 * time.Hour
+	w.Spec.Resize.MostPerDay = 4
+	var sizes []int
+	orders := &script{changes: []int{-1, -1, -1, 1, 1, 1, 1, 1, 1, 1, 1}}
+	w.Run(Window{0, 12}, Contender{Start: func() Controller { return orders }}, func(step *Step) {
+		sizes = append(sizes, step.Size.Nodes)
+	})
+	// A day is eight rows, so the two shrinks make room again after rows 8 and 9.
+	if want := []int{4, 3, 2, 2, 3, 4, 4, 4, 4, 5, 6, 6}; !slices.Equal(sizes, want) {
+		t.Errorf("got %v, want %v", sizes, want)
+	}
+}
+
 func TestServedSignalHidesTheLoadEvenInWarmUp(t *testing.T) {
 	w := worldOf(90, 90, 90, 90)
 	w.Spec.Served = true
@@ -108,6 +134,12 @@ func drawWorld(t *rapid.T, mostRows int) *World {
 		spec.CooldownSteps = rapid.IntRange(0, 3).Draw(t, "cooldown")
 		spec.Resize.Serial = rapid.Bool().Draw(t, "serial")
 		spec.Resize.Drag = rapid.Float64Range(0, 0.5).Draw(t, "drag")
+		spec.Resize.SettleSteps = steps.Draw(t, "settle")
+		spec.Resize.SettleDrag = rapid.Float64Range(0, 0.5).Draw(t, "settle drag")
+		spec.Prices.Resize = rapid.Float64Range(0, 10).Draw(t, "resize price")
+	}
+	if spec.Resize.Serial {
+		spec.Resize.StreamSteps = rapid.Float64Range(0, 6).Draw(t, "streaming")
 	}
 	w.Rows[len(w.Rows)/2].Fresh = rapid.Bool().Draw(t, "gap")
 	if rapid.Bool().Draw(t, "fitted") {

@@ -27,12 +27,14 @@ func (w *World) Follow(window Window, contender Contender, watch func(*Step)) *T
 func (w *World) Replay(window Window, sizes []trainer.Size) *Track {
 	t := new(Track)
 	for row := window.From + 1; row < window.To; row++ {
-		step := &Step{Row: row, Size: sizes[row], Outcome: w.Serve(row, sizes[row])}
-		t.add(step)
-		t.keep(step)
-		if sizes[row].Billed != sizes[row-1].Billed {
+		size := sizes[row]
+		size.Began = size.Billed != sizes[row-1].Billed
+		if size.Began {
 			t.Resizes++
 		}
+		step := &Step{Row: row, Size: size, Outcome: w.Serve(row, size)}
+		t.add(step)
+		t.keep(step)
 	}
 	return t
 }

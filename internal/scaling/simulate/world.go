@@ -110,7 +110,7 @@ func (w *World) Sizes() (sizes []int) {
 // LongestAction returns the most rows from one choice to the next.
 func (w *World) LongestAction() int {
 	shrink, growth := w.Spec.Extremes()
-	return max(w.Spec.Duration(shrink), w.Spec.Duration(growth))
+	return max(w.Spec.LongestDuration(shrink), w.Spec.LongestDuration(growth))
 }
 
 // Segments splits a window at its long gaps.

@@ -48,7 +48,7 @@ func (p *Policy) File(observations []Observation, provenance policy.Provenance) 
 
 // version returns the oldest format that suffices, since embedded runtimes are upgraded late.
 func (p *Policy) version() int {
-	if p.spec.Planner == nil && len(p.spec.Calendar) == 0 {
+	if p.spec.Planner == nil && len(p.spec.Calendar) == 0 && !p.spec.HasRingTerms() {
 		return 2
 	}
 	return policyfile.NewestVersion

@@ -21,6 +21,8 @@ var (
 		"The size is outside the policy's limits or racks, so it goes to the nearest allowed.")
 	resizing    = reason.Resizing.Because("Holding: a resize is under way.")
 	coolingDown = reason.Cooldown.Because("Holding: the last resize ended less than the cooldown ago.")
+	noneLeft    = reason.DailyLimit.Because("Holding: the last 24 hours have had all the resizes that the job allows.")
+	leftToGrow  = reason.DailyLimit.Because("Holding: what is left of the daily limit is kept for growing.")
 )
 
 // Observation is what a controller saw over one step.
@@ -101,7 +103,7 @@ func (s *Scaler) choose(nodes int) (int, *reason.Cause) {
 	case limits.CoolingDown(int(latest.Rested)):
 		return 0, coolingDown
 	case limits.Allows(nodes):
-		return s.chooser.Choose(s.look())
+		return s.withinDailyLimit(s.chooser.Choose(s.look()))
 	}
 	change := limits.Nearest(nodes) - nodes
 	against := cmp.Or(s.guard.Latest().AgainstShrinking(), s.chooser.AgainstShrinking(s.metrics))
@@ -109,6 +111,18 @@ func (s *Scaler) choose(nodes int) (int, *reason.Cause) {
 		return 0, against
 	}
 	return change, offLimits
+}
+
+func (s *Scaler) withinDailyLimit(change int, why *reason.Cause) (int, *reason.Cause) {
+	limits := &s.policy.spec
+	growths, shrinks := s.history.Resizes(limits.DaySteps() - 1)
+	switch {
+	case limits.Resize.WithinDailyLimit(change, growths, shrinks):
+		return change, why
+	case change > 0:
+		return 0, noneLeft
+	}
+	return 0, leftToGrow
 }
 
 // lastSize returns the size last observed or, failing that, the one that training started from.

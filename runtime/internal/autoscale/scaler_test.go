@@ -232,3 +232,28 @@ func BenchmarkDecide(b *testing.B) {
 		b.Fatalf("the network made %d of %d decisions", learned, b.N)
 	}
 }
+
+func TestTheDailyLimitCountsAnyonesResizesAndOutlastsARestart(t *testing.T) {
+	settings := testSpec()
+	settings.Resize.MostPerDay = 4
+	lowLoad := must(New(settings, nil, nil, nil))
+	s := lowLoad.NewScaler()
+	for step, nodes := range []int{12, 11} {
+		if d := decide(s, step, nodes, 200); d.Change >= 0 {
+			t.Fatalf("got %+v", d)
+		}
+	}
+	expect(t, decide(s, 2, 10, 200), 10, reason.DailyLimit)
+	expect(t, decide(s, 3, 10, 800), 14, reason.Rule)
+	decide(s, 4, 14, 800)
+
+	restarted := lowLoad.NewScaler()
+	if err := restarted.RestoreHistory(must(s.SaveHistory())); err != nil {
+		t.Fatal(err)
+	}
+	// The first shrink was ordered after step 0, and a day has 288.
+	for step := 5; step < 288; step++ {
+		expect(t, decide(restarted, step, 15, float64(1300+step%2*50)), 15, reason.DailyLimit)
+	}
+	expect(t, decide(restarted, 288, 15, 1300), 19, reason.Rule)
+}

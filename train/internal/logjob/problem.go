@@ -51,7 +51,7 @@ func load(run task.Run) (*problem, error) {
 		model := cluster.Stated(c.CapacityPerNode)
 		model.Describe(&p.spec)
 	}
-	growthRows := p.spec.Duration(p.spec.SmallestGrowth()) + 1
+	growthRows := p.spec.Duration(p.spec.InitialNodes, p.spec.SmallestGrowth()) + 1
 	p.discount = cmp.Or(settings.Agent.Discount, 1-1/float64(horizonGrowths*growthRows))
 	given := *settings
 	rows, err := p.readRows()

@@ -31,10 +31,10 @@ func markStretch(rows []row, rules *trainer.Resize, sizeIs string) (hurried int)
 	free := 0 // the first row at which the cluster is at rest again
 	for i, r := range resizes {
 		change := r.to - r.from
-		steps := rules.Steps(change)
+		steps := rules.Steps(r.from, change)
 		order, done := r.first-1, max(r.last, r.first+steps)
 		if sizeIs == "settled" || sizeIs == "serving" && change > 0 {
-			order, done = min(r.first-rules.Steps(sign(change)), r.last-steps)-1, r.last
+			order, done = min(r.first-rules.Steps(r.from, sign(change)), r.last-steps)-1, r.last
 		}
 		limit := len(rows)
 		if i+1 < len(resizes) {
@@ -62,7 +62,7 @@ func findResizes(rows []row, rules *trainer.Resize) (resizes []resize) {
 		}
 		if len(resizes) > 0 {
 			last, direction := &resizes[len(resizes)-1], sign(to-from)
-			if direction == sign(last.to-last.from) && i-last.last <= rules.Steps(direction) {
+			if direction == sign(last.to-last.from) && i-last.last <= rules.Steps(last.to, direction) {
 				last.to, last.last = to, i
 				continue
 			}

@@ -58,6 +58,15 @@ func choose(s *setup, networks []*trainer.Network, validation simulate.Window, a
 	return c, nil
 }
 
+// chooseThreshold takes tuned HPA, to be run by a controller beside a learned policy.
+func chooseThreshold(s *setup) (choice, error) {
+	spec := s.spec
+	spec.Rule = s.rules.reactive
+	spec.Planner = nil
+	policy, err := trainer.NewPolicy(spec, nil, nil)
+	return choice{policy: policy, rules: s.rules}, err
+}
+
 // calibratedPolicy returns a network's policy, or without one the planner's,
 // with the headroom at which it just holds the world's aim.
 func calibratedPolicy(s *setup, network *trainer.Network, earlier simulate.Window) (*trainer.Policy, error) {

@@ -253,6 +253,9 @@ func (p *population) choose(ctx context.Context, index int) error {
 		learning = curves[index*agent.Members].Points
 	}
 	chosen, err := task.Interruptible(ctx, func() (choice, error) {
+		if agent.Export == "threshold" {
+			return chooseThreshold(p.setups[index])
+		}
 		if agent.Plans() {
 			return choosePlanned(p.setups[index], networks, p.validation(), agent)
 		}

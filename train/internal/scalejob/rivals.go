@@ -85,7 +85,7 @@ func runRivals(w *simulate.World, windows windows, r *rules, stateless bool) (ma
 	resize := w.Spec.Resize
 	instant := resize.BootSteps+resize.DrainSteps == 0
 	alreadyFree := resize.Overlap && w.Spec.AnySize()
-	if stateless && !instant && !alreadyFree {
+	if stateless && !instant && !alreadyFree && !w.Spec.HasRingTerms() {
 		free := *w
 		free.Spec.Actions = nil
 		free.Spec.Resize.Overlap = true

@@ -113,7 +113,7 @@ func newSetup(world *simulate.World, r *rules, settings *job.Scaling, earlier si
 // reactionRows is how long a choice takes to show: the shortest growth with its cooldown, and one row more.
 func reactionRows(spec trainer.Spec) int {
 	spec.Resize.Overlap = false // the next choice then waits for this one's nodes
-	return spec.Duration(spec.SmallestGrowth()) + 1
+	return spec.Duration(spec.InitialNodes, spec.SmallestGrowth()) + 1
 }
 
 // meanRegret is what the tuned rule pays in a row beyond that row's least cost.

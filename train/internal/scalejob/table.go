@@ -114,9 +114,9 @@ func (t *tabulator) addState(scaler *trainer.Scaler, row, nodes int) {
 // that is the step on which its nodes are about to serve.
 func (t *tabulator) play(row, nodes, change int) (outcome dqn.Outcome, within bool) {
 	world, spec := t.setup.world, &t.setup.spec
-	steps := spec.Duration(change)
+	steps := spec.Duration(nodes, change)
 	if spec.Resize.Overlap {
-		steps = max(spec.Resize.Steps(change), 1)
+		steps = max(spec.Resize.Steps(nodes, change), 1)
 	}
 	cluster, to := spec.AtRest(nodes), nodes+change
 	reward, discount := 0.0, 1.0

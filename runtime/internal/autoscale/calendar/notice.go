@@ -9,7 +9,7 @@ func (c *Calendar) leastChange(nodes, needed, ahead int) (change int, binds bool
 	}
 	shrink, _ := s.Extremes()
 	lowest := s.Nearest(nodes + shrink)
-	if lowest < needed && s.Duration(lowest-nodes)+c.notice(lowest, needed) > ahead {
+	if lowest < needed && s.Duration(nodes, lowest-nodes)+c.notice(lowest, needed) > ahead {
 		// A tenth is kept in hand, so that the size does not follow each ripple of the usual load.
 		return min(s.Toward(nodes, s.Nearest(needed+needed/10)), 0), true
 	}
@@ -23,7 +23,7 @@ func (c *Calendar) notice(from, to int) int {
 	_, largest := s.Extremes()
 	largest = max(min(largest, to-from), 1)
 	resizes := (to - from + largest - 1) / largest
-	steps := resizes * s.Duration(largest)
+	steps := resizes * s.Duration(from, largest)
 	if s.Resize.Overlap {
 		steps += s.Resize.BootSteps
 	}
@@ -33,5 +33,5 @@ func (c *Calendar) notice(from, to int) int {
 // longestNotice is how far ahead an event can matter.
 func (c *Calendar) longestNotice() int {
 	shrink, _ := c.spec.Extremes()
-	return c.spec.Duration(shrink) + c.notice(c.spec.MinNodes, c.spec.MaxNodes)
+	return c.spec.LongestDuration(shrink) + c.notice(c.spec.MinNodes, c.spec.MaxNodes)
 }

@@ -53,6 +53,9 @@ type Step struct {
 	movementSum int64                  // likewise, of the absolute changes of level
 	cyclesSeen  [spec.CycleKinds]uint8 // the days, and the weeks, behind the usual change
 	observed    bool                   // false for a step of a gap
+
+	lastKnown        int16  // size
+	growths, shrinks uint16 // so far; only differences are used, so they may wrap around
 }
 
 // History is a ring with a Step for each slot from oldest to head. A slot counts steps from the Unix epoch.
@@ -164,6 +167,7 @@ func known(value float64) float32 {
 func (h *History) noteSize(before, step *Step, o *Observation) {
 	overlap := h.spec.Resize.Overlap
 	step.Nodes = int16(min(o.Nodes, math.MaxInt16))
+	step.countResize()
 	step.Serving = step.Nodes
 	step.Unsettled = o.Resizing && !overlap
 	if !step.Unsettled {
@@ -189,6 +193,24 @@ func (h *History) noteSize(before, step *Step, o *Observation) {
 			}
 		}
 	}
+}
+
+func (s *Step) countResize() {
+	switch {
+	case s.Nodes == 0:
+		return
+	case s.lastKnown > 0 && s.Nodes > s.lastKnown:
+		s.growths++
+	case s.Nodes < s.lastKnown:
+		s.shrinks++
+	}
+	s.lastKnown = s.Nodes
+}
+
+// Resizes counts the changes of size that the last steps have shown, whoever made them.
+func (h *History) Resizes(steps int) (growths, shrinks int) {
+	latest, before := h.Latest(), h.Back(steps)
+	return int(latest.growths - before.growths), int(latest.shrinks - before.shrinks)
 }
 
 // advance moves the head on, to a step that repeats the one before.

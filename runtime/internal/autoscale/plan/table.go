@@ -23,8 +23,9 @@ type table struct {
 	smallest, stride, count int // column i is the size smallest + i × stride
 	moves                   []int
 
-	// The cost from each stage to the end if the size stayed: at rest, and under a resize's drag.
-	resting, dragged [mostStages + 1]row
+	// The cost from each stage to the end if the size stayed: at rest, under a resize's drag, and settling.
+	resting, dragged, settling [mostStages + 1]row
+	afterGrowth                row
 	// What the best resizes from each stage on change of resting, for a cluster that is free to resize then.
 	saved [mostStages + 1]row
 }
@@ -44,6 +45,9 @@ func (t *table) solve(nodes int) int {
 		t.sumCosts(&t.dragged, 1-t.spec.Resize.Drag)
 	} else {
 		t.dragged = t.resting
+	}
+	if t.spec.Resize.SettleSteps > 0 {
+		t.sumCosts(&t.settling, 1-t.spec.Resize.SettleDrag)
 	}
 	for stage := len(t.stretchOf) - 1; stage > 0; stage-- {
 		t.planStage(stage)
@@ -119,21 +123,34 @@ func (t *table) sumCosts(sums *[mostStages + 1]row, share float64) {
 
 func (t *table) price(nodeSteps float64) float64 { return float64(t.spec.Prices.Node * nodeSteps) }
 
-// timing returns the stages at which a resize that is ordered at one has ended, and at which the next may be ordered.
-// Its toll is for the nodes that are billed and do not serve meanwhile, and for the planner's reluctance.
-func (t *table) timing(stage, change int) (ended, free int, toll float64) {
-	last := len(t.stretchOf)
-	ended = min(stage+t.stages(t.spec.Resize.Steps(change), change > 0), last)
-	free = min(ended+max(t.stages(t.spec.CooldownSteps, false), 1), last)
+// timing returns the stages at which the nodes of a resize that is ordered at one have joined or left, at which they
+// have settled, and at which the next may be ordered. Each size is taken to resize as fast as the present one.
+// The toll is the resize's price, that of the nodes which are billed and do not serve, and the planner's reluctance.
+func (t *table) timing(stage, change int) (ended, settled, free int, toll float64) {
+	s, last := t.spec, len(t.stretchOf)
+	ended = min(stage+t.stages(s.Resize.Steps(t.nodes, change), change > 0), last)
+	settled = min(ended+t.stages(s.Resize.Settles(change), false), last)
+	free = min(settled+max(t.stages(s.CooldownSteps, false), 1), last)
 	idle := max(change, -change) * (ended - stage) * t.stageSteps
-	return ended, free, t.price(float64(idle) + t.spec.Planner.Reluctance)
+	return ended, settled, free, s.Prices.Resize + t.price(float64(idle)+s.Planner.Reluctance)
+}
+
+// afterwards returns the cost from one stage to the end, for a cluster that settles until another and then rests.
+func (t *table) afterwards(ended, settled int) *row {
+	if settled == ended {
+		return &t.resting[ended]
+	}
+	for column := range t.count {
+		t.afterGrowth[column] = t.settling[ended][column] - t.settling[settled][column] + t.resting[settled][column]
+	}
+	return &t.afterGrowth
 }
 
 // planStage fills in a stage's saved from those of the later ones. Holding saves what the next stage does.
 func (t *table) planStage(stage int) {
 	t.saved[stage] = t.saved[stage+1]
 	for _, move := range t.moves {
-		ended, free, toll := t.timing(stage, move*t.stride)
+		ended, settled, free, toll := t.timing(stage, move*t.stride)
 		from, columns := max(-move, 0), t.count-max(move, -move)
 		if columns <= 0 {
 			continue
@@ -142,7 +159,7 @@ func (t *table) planStage(stage int) {
 		// Slices of one length spare the loop its bounds checks.
 		best, staying := t.saved[stage][from:][:columns], t.resting[stage][from:][:columns]
 		dragStart, dragEnd := t.dragged[stage][serving:][:columns], t.dragged[ended][serving:][:columns]
-		after, later := t.resting[ended][to:][:columns], t.saved[free][to:][:columns]
+		after, later := t.afterwards(ended, settled)[to:][:columns], t.saved[free][to:][:columns]
 		for i := range best {
 			best[i] = min(best[i], toll+(dragStart[i]-dragEnd[i])+(after[i]+later[i])-staying[i])
 		}
@@ -153,12 +170,12 @@ func (t *table) cost(change int) float64 {
 	if change == 0 {
 		return t.at(&t.resting[0], t.nodes) + t.at(&t.saved[1], t.nodes)
 	}
-	ended, free, toll := t.timing(0, change)
+	ended, settled, free, toll := t.timing(0, change)
 	to, serving := t.nodes+change, t.nodes+min(change, 0)
 	// What later resizes save is too uneven to be carried on past the table: a far size could seem to be a bargain.
 	within := min(max(to, t.smallest), t.size(t.count-1))
 	return toll + (t.at(&t.dragged[0], serving) - t.at(&t.dragged[ended], serving)) +
-		t.at(&t.resting[ended], to) + t.at(&t.saved[free], within)
+		t.at(t.afterwards(ended, settled), to) + t.at(&t.saved[free], within)
 }
 
 // at reads a row at any size: linear between the columns, and beyond them.

@@ -24,6 +24,7 @@ const (
 	Stale      Code = "stale_metric"
 	Resizing   Code = "resizing"
 	Cooldown   Code = "cooldown"
+	DailyLimit Code = "daily_limit"
 )
 
 // Cause is a code with its sentence for the operator. Causes are made beforehand, so that deciding allocates nothing.

@@ -73,6 +73,9 @@ func (s *Spec) Cycles() (all [CycleKinds]Cycle) {
 // HistorySteps returns how many steps a new scaler must be shown to decide as one that has always run.
 func (s *Spec) HistorySteps() int {
 	steps := max(LongestMean, s.Rule.WindowSteps, s.CooldownSteps, s.Resize.BootSteps)
+	if s.Resize.MostPerDay > 0 {
+		steps = max(steps, s.DaySteps())
+	}
 	if s.Planner != nil {
 		steps = max(steps, RecentSteps+CalibrationSteps+1)
 	}

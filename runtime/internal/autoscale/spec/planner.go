@@ -36,14 +36,14 @@ type Planner struct {
 var Shifts = [...]float64{0, -0.7, -0.3, 0.3, 0.8}
 
 // Lead returns the first step ahead on which the smallest growth serves.
-func (s *Spec) Lead() int { return s.Resize.Steps(s.SmallestGrowth()) + 1 }
+func (s *Spec) Lead() int { return s.Resize.Steps(s.InitialNodes, s.SmallestGrowth()) + 1 }
 
 // PlanEnds returns the stretches that this cluster's resizes call for: short ones up to the lead, and then
 // longer ones, as far as it takes to make several resizes in a row.
 // For a lead of 5 they end at 2, 4, 6, 10, 15, 25, 40.
 func (s *Spec) PlanEnds() []int {
 	lead := s.Lead()
-	pace := max(lead+s.CooldownSteps, s.Resize.DrainSteps+1, 2)
+	pace := max(lead+s.Resize.SettleSteps+s.CooldownSteps, s.Resize.DrainSteps+1, 2)
 	ends := []int{lead / 2, lead - 1, lead + lead/4, 2 * pace, 3 * pace, 5 * pace, 8 * pace}
 	if s.Resize.Overlap && s.AnySize() {
 		ends = ends[:5] // no resize has to wait for another

@@ -85,6 +85,7 @@ type Prices struct {
 	// SlowRow is the price of a step whose latency is above SlowMS, or that is slow by the response's chance.
 	SlowRow float64 `json:"slow_row,omitempty"`
 	SlowMS  float64 `json:"slow_ms,omitempty"`
+	Resize  float64 `json:"resize,omitempty"` // of each one, whatever its length
 }
 
 // Outcome is what one step gave.
@@ -101,10 +102,17 @@ func (o *Outcome) Utilisation() float64 { return o.Idle + (1-o.Idle)*o.Throughpu
 // Serve returns what a cluster of a size makes of a load, with its capacity multiplied by a factor.
 func (s *Spec) Serve(load float64, size Size, factor float64) Outcome {
 	capacity := s.Capacity.Of(size.Serving) * factor
-	if size.Resizing {
+	switch {
+	case size.Settling:
+		capacity *= 1 - s.Resize.SettleDrag
+	case size.Resizing:
 		capacity *= 1 - s.Resize.Drag
 	}
-	return s.Prices.Of(s.Answer(load, capacity), size.Billed)
+	outcome := s.Prices.Of(s.Answer(load, capacity), size.Billed)
+	if size.Began {
+		outcome.Cost += s.Prices.Resize
+	}
+	return outcome
 }
 
 // Answer returns what a capacity makes of a load, before any price.
@@ -155,14 +163,12 @@ func (s *Spec) validateResponse() error {
 	switch {
 	case s.HasCapacity() && (!sound || !positive(s.Saturation)):
 		return errors.New("the capacity is not positive")
-	case !(s.Resize.Drag >= 0 && s.Resize.Drag < 1):
-		return errors.New("the drag of a resize is not a share")
 	case !(s.Response.Sharpness >= 0) || !s.Response.Latency.ascending(),
 		!(s.Response.Idle >= 0 && s.Response.Idle < 1) || !s.Response.SlowChance.ascending():
 		return errors.New("the cluster's response is out of range")
 	case s.Headroom != 0 && !positive(s.Headroom):
 		return errors.New("the headroom is not positive")
-	case !(min(p.Unserved, p.Node, p.Latency, p.SlowRow, p.SlowMS) >= 0):
+	case !(min(p.Unserved, p.Node, p.Latency, p.SlowRow, p.SlowMS, p.Resize) >= 0):
 		return errors.New("a price is negative")
 	}
 	for _, metric := range s.Metrics {

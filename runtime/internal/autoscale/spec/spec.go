@@ -92,7 +92,10 @@ func (s *Spec) Bridges(missing int) bool { return missing <= s.MaxGapSteps }
 
 // Validate checks a spec for a policy with some number of features.
 func (s *Spec) Validate(features int) error {
-	spans := []int{s.CooldownSteps, s.MaxGapSteps, s.Rule.WindowSteps, s.Resize.BootSteps, s.Resize.DrainSteps}
+	spans := []int{
+		s.CooldownSteps, s.MaxGapSteps, s.Rule.WindowSteps,
+		s.Resize.BootSteps, s.Resize.DrainSteps, s.Resize.SettleSteps,
+	}
 	switch {
 	case s.Step < time.Second || s.Step > Day:
 		return fmt.Errorf("the step %v is not between 1s and 24h", s.Step)
@@ -103,8 +106,8 @@ func (s *Spec) Validate(features int) error {
 	case len(s.Metrics) > maxMetrics:
 		return fmt.Errorf("there are more than %d metrics", maxMetrics)
 	}
-	return errors.Join(s.validateSizes(), s.validateResponse(), s.validateForecast(), s.validatePlanner(),
-		s.validateLogs(features), ValidateCalendar(s.Calendar))
+	return errors.Join(s.validateSizes(), s.validateResize(), s.validateResponse(), s.validateForecast(),
+		s.validatePlanner(), s.validateLogs(features), ValidateCalendar(s.Calendar))
 }
 
 func ascending[T any](items []T, key func(T) float64) bool {
