@@ -2,6 +2,7 @@ package autoscale
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tideline/tideline/runtime/internal/autoscale/calendar"
 	"github.com/tideline/tideline/runtime/internal/autoscale/forecast"
@@ -90,6 +91,16 @@ func (s *Scaler) ComingPeak() (peak float64) {
 		return outlook.Peak(spec.Horizons - 1)
 	}
 	return 0
+}
+
+// LoadOnceGrown implements guard.Foresight.
+func (s *Scaler) LoadOnceGrown() float64 {
+	bands, settings := s.Bands(), &s.policy.spec
+	if bands == nil {
+		return math.Inf(1)
+	}
+	afterLead := min(settings.Planner.StretchAt(settings.Lead())+1, len(settings.Planner.Ends)-1)
+	return float64(bands[afterLead][quantile.Median])
 }
 
 // PlannedNodes implements guard.Foresight.

@@ -217,7 +217,7 @@ func TestEveryProcessorPlansAlike(t *testing.T) {
 			_ = binary.Write(hash, binary.LittleEndian, s.Bands())
 		}
 	}
-	if got, want := fmt.Sprintf("%x", hash.Sum(nil)[:8]), "ea720ab45e961aa2"; got != want {
+	if got, want := fmt.Sprintf("%x", hash.Sum(nil)[:8]), "bcb8307a90a1b42e"; got != want {
 		t.Errorf("the plans hash to %s, want %s", got, want)
 	}
 }

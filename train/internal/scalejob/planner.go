@@ -7,6 +7,13 @@ import (
 	"github.com/tideline/tideline/runtime/trainer"
 )
 
+const (
+	// reluctancesTried reach from a few steps of one node to about fifty.
+	reluctancesTried = 7
+	// worthOfCalm is the share of the cost that fewer resizes may add, where they move data and have no price.
+	worthOfCalm = 0.015
+)
+
 // plannerMoves are the ways in which tuning may change a planner's settings.
 var plannerMoves = []func(*trainer.Planner){
 	func(p *trainer.Planner) { p.Caution = min(p.Caution*1.5, 20) },
@@ -17,7 +24,8 @@ var plannerMoves = []func(*trainer.Planner){
 }
 
 // tunePlanner moves the planner's settings for as long as that clearly lowers its cost on some rows.
-func (s *setup) tunePlanner(ctx context.Context, window simulate.Window) {
+// Where resizes move data and have no price, it then takes the fewest resizes that cost little more.
+func (s *setup) tunePlanner(ctx context.Context, window simulate.Window, movesData bool) {
 	tried := map[[3]float64]bool{}
 	try := func(settings trainer.Planner) (cost quarters, fresh bool) {
 		key := [3]float64{settings.Caution, settings.FarSpread, settings.Reluctance}
@@ -38,6 +46,19 @@ func (s *setup) tunePlanner(ctx context.Context, window simulate.Window) {
 		if cost, fresh := try(moved); fresh && cost.clearlyUnder(least) {
 			best, least = moved, cost
 			i-- // the same move is tried again
+		}
+	}
+	if movesData && (s.spec.Prices.Resize == 0 || s.spec.Resize.MostPerDay > 0) {
+		calmer := best
+		for range reluctancesTried {
+			calmer.Reluctance = 1.5*calmer.Reluctance + 1
+			cost, fresh := try(calmer)
+			if fresh && cost.sum() <= (1+worthOfCalm)*least.sum() {
+				best = calmer
+				if cost.sum() < least.sum() {
+					least = cost
+				}
+			}
 		}
 	}
 	s.spec.Planner = &best

@@ -185,7 +185,7 @@ func (p *population) plan(ctx context.Context, index int) error {
 	if agent.Instant() {
 		return nil
 	}
-	s.tunePlanner(ctx, recentOf(earlier))
+	s.tunePlanner(ctx, recentOf(earlier), !p.problem.job.Cluster.Stateless)
 	var err error
 	if agent.Updates > 0 {
 		s.table, err = task.Interruptible(ctx, func() (*dqn.Table, error) { return s.tabulate(recentOf(earlier)) })

@@ -15,17 +15,16 @@ func quartersOf(world *simulate.World, window simulate.Window, contender simulat
 	return costs
 }
 
+func (q quarters) sum() float64 { return q[0] + q[1] + q[2] + q[3] }
+
 // clearlyUnder reports whether these costs are lower than others by clearGain in all, and lower in three quarters
 // of the four. A few spikes decide a cost, so a gain that comes from one or two of them is no more than luck.
 func (q quarters) clearlyUnder(others quarters) bool {
-	var own, theirs float64
 	ahead := 0
 	for i := range q {
-		own += q[i]
-		theirs += others[i]
 		if q[i] < others[i] {
 			ahead++
 		}
 	}
-	return ahead >= len(q)-1 && own < (1-clearGain)*theirs
+	return ahead >= len(q)-1 && q.sum() < (1-clearGain)*others.sum()
 }

@@ -16,6 +16,8 @@ const (
 	patience = 3
 	// surge is the multiple of the capacity at which it must grow at once.
 	surge = 2
+	// Under this multiple, a forecast that an overload will pass is believed.
+	mildOverload = 1.3
 )
 
 var (
@@ -86,12 +88,15 @@ func (g *Guard) AgainstShrinking() *reason.Cause {
 	return nil
 }
 
-// Foresight is what the policy expects. The guard asks only on a flat load.
+// Foresight is what the policy expects. The guard asks only on a flat load, and under an overload.
 type Foresight interface {
 	// ComingPeak is the highest load that it prepares for, or 0 if it looks only at the present.
 	ComingPeak() float64
 	// PlannedNodes is the size that its planner needs, or 0 if it has none.
 	PlannedNodes() int
+	// LoadOnceGrown is the load that it expects just after nodes that are ordered now begin to serve.
+	// It is infinite for a policy that cannot tell.
+	LoadOnceGrown() float64
 }
 
 // Bounds returns what may follow the last step, at which the cluster was free to resize from an allowed size.
@@ -114,14 +119,14 @@ func (g *Guard) Bounds(policy Foresight) Bounds {
 	}
 	g.keepHeadroom(&b)
 	if g.Saturated() {
-		g.relieve(&b)
+		g.relieve(&b, policy)
 	}
 	b.most = max(b.most, b.least)
 	return b
 }
 
 // relieve makes an overloaded cluster grow, as far as the nodes that are booting will not do.
-func (g *Guard) relieve(b *Bounds) {
+func (g *Guard) relieve(b *Bounds, policy Foresight) {
 	r, capacity := &g.last, g.Capacity(g.last.Serving)
 	// A load that stops at the capacity is throughput, whatever the job calls it.
 	loadKnown := !g.spec.Served && r.Load >= capacity && g.capped < 2
@@ -132,7 +137,12 @@ func (g *Guard) relieve(b *Bounds) {
 		urgent := g.overloaded >= patience || r.Load >= surge*capacity
 		// A lesser growth is never allowed, since the right one would have to wait for it.
 		b.mayHold = !urgent && b.least == 0
-		b.require(g.cheapestGrowth(), mustServe)
+		load := r.Load
+		// Nodes that come after the evening's peak only have to leave again.
+		if r.Load < mildOverload*capacity {
+			load = min(load, policy.LoadOnceGrown())
+		}
+		b.require(g.cheapestGrowth(load), mustServe)
 	case g.overloaded >= patience && g.pays(r.Nodes):
 		// Any amount of load may be hidden. HPA grows by as much at full utilisation.
 		b.require(g.spec.Reaching(r.Nodes, int(math.Ceil(float64(r.Serving)/hpaTarget))), loadHidden)
@@ -141,14 +151,14 @@ func (g *Guard) relieve(b *Bounds) {
 	}
 }
 
-// cheapestGrowth returns the action after which the present load costs least, at the job's prices.
-func (g *Guard) cheapestGrowth() int {
+// cheapestGrowth returns the action after which a load costs least, at the job's prices.
+func (g *Guard) cheapestGrowth(load float64) int {
 	r, prices := &g.last, g.spec.Prices
 	if prices.Unserved == 0 {
 		prices = spec.Prices{Unserved: 1} // a file that gives no prices gets all its load served
 	}
 	// The cap keeps a wild load from rounding the differences away.
-	load := min(r.Load, 2*g.Capacity(g.spec.MaxNodes))
+	load = min(load, 2*g.Capacity(g.spec.MaxNodes))
 	cost := func(nodes int) float64 {
 		return float64(prices.Unserved*max(load-g.Capacity(nodes), 0)) + float64(prices.Node*float64(nodes))
 	}

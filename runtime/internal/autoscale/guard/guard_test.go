@@ -14,7 +14,7 @@ func TestSlowerNodesGetHPAsSizeAtOnce(t *testing.T) {
 		Capacity: spec.Capacity{PerNode: 1000}, Saturation: 1,
 	})
 	g.Observe(&Reading{Nodes: 10, Serving: 10, Load: 5200, Factor: 1, Utilisation: 0.8})
-	bounds := g.Bounds(nil)
+	bounds := g.Bounds(expecting(math.Inf(1)))
 	// 10 nodes at 80% are 11.4 at 70%.
 	if change, why := bounds.Apply(-3); math.Abs(g.Speed()-0.65) > 1e-9 || change != 2 || why != otherNodes {
 		t.Errorf("at a speed of %v a shrink becomes %+d: %v", g.Speed(), change, why)
@@ -28,7 +28,7 @@ func TestNodesThatAreBootingCountTowardAnOverload(t *testing.T) {
 			Capacity: spec.Capacity{PerNode: 100}, Saturation: 1, Prices: spec.Prices{Unserved: 1, Node: 1},
 		})
 		g.Observe(&Reading{Nodes: 10 + booting, Serving: 10, Load: 2450, Factor: 1})
-		bounds := g.Bounds(nil)
+		bounds := g.Bounds(expecting(math.Inf(1)))
 		if change, _ := bounds.Apply(0); change != want {
 			t.Errorf("with %d booting it grows by %d, want %d", booting, change, want)
 		}
@@ -47,7 +47,7 @@ func deployment(served bool) Guard {
 func afterShrink(g *Guard, r Reading) int {
 	r.Factor = 1
 	g.Observe(&r)
-	bounds := g.Bounds(nil)
+	bounds := g.Bounds(expecting(math.Inf(1)))
 	change, _ := bounds.Apply(1 - r.Nodes)
 	return r.Nodes + change
 }
@@ -85,5 +85,31 @@ func TestAProbeWaitsForItsOwnNodes(t *testing.T) {
 	afterShrink(&g, Reading{Nodes: 751, Serving: 751, Load: 4500, Throughput: 3755})
 	if math.Abs(g.Speed()-0.5) > 0.03 {
 		t.Errorf("nodes that serve 5 in place of 10 have a speed of %v", g.Speed())
+	}
+}
+
+// expecting is a policy that foresees nothing but the load once it has grown.
+type expecting float64
+
+func (expecting) ComingPeak() float64      { return 0 }
+func (expecting) PlannedNodes() int        { return 0 }
+func (e expecting) LoadOnceGrown() float64 { return float64(e) }
+
+func TestOnlyAMildOverloadMayBeExpectedToPass(t *testing.T) {
+	s := &spec.Spec{
+		Step: time.Hour, MinNodes: 1, MaxNodes: 50, MultipleOf: 1, Capacity: spec.Capacity{PerNode: 100}, Saturation: 1,
+	}
+	for _, c := range []struct {
+		load, later float64
+		growth      int
+	}{{1200, 900, 0}, {1200, 1100, 1}, {1200, 2000, 2}, {1400, 900, 4}} {
+		g := New(s)
+		for step := range patience {
+			g.Observe(&Reading{Nodes: 10, Serving: 10, Factor: 1, Load: c.load - float64(20*(patience-1-step))})
+		}
+		bounds := g.Bounds(expecting(c.later))
+		if growth, _ := bounds.Apply(0); growth != c.growth {
+			t.Errorf("%+v: it grows by %d", c, growth)
+		}
 	}
 }
