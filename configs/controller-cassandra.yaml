@@ -22,14 +22,12 @@ target:
     namespace: cassandra
     name: dc1
 limits:
-  floor: 3 # the replication factor
+  floor: 3
   ceiling: 24
-  # The nodes that keep disks of 2 TB under half full.
-  floor_query: sum(cassandra_storage_load_bytes{datacenter="dc1"}) / 1e12
-  # Above 0 while a repair runs, or if a node was down at any time in the step.
-  hold_query: >-
-    sum(cassandra_repairs_running{datacenter="dc1"})
-    + sum(1 - min_over_time(up{job="cassandra",datacenter="dc1"}[$__interval]))
+  # Above 0 while a repair runs. The pods show one only while they validate, and Scylla's not at all.
+  hold_query: sum(cassandra_repairs_running{datacenter="dc1"})
+  # For Scylla, or pods behind mutual TLS: the nodes that keep disks of 2 TB under half full.
+  # floor_query: sum(cassandra_storage_load_bytes{datacenter="dc1"}) / 1e12
   stuck_after: 6h
 lease:
   name: tideline-controller

@@ -1,4 +1,4 @@
-# Plain VMs, watched by Ganglia and resized by your own two programs.
+# Cassandra on plain VMs, watched by Ganglia. Your two programs start and stop machines.
 service: cassandra
 mode: shadow # act, once the comparison has convinced you
 state: /var/lib/tideline/cassandra
@@ -13,11 +13,14 @@ monitor:
     totals: {throughput: requests_per_s, cpu: busy_cores}
     means: {cpu_per_node: cpu_num}
 target:
-  command:
-    status: [/usr/local/bin/cluster-status] # prints {"wanted": 8, "ready": 8}
-    resize: [/usr/local/bin/cluster-resize, --nodes, "{to}", --request-id, "{key}"]
-  # Or: webhook: {url: "https://ops.example.org/clusters/cassandra/size", token_file: /etc/tideline/token}
-  timeout: 2h
+  cassandra:
+    hosts: [10.0.0.1, 10.0.0.2] # the seeds, which are never removed
+    nodetool: [ssh, "{host}", nodetool]
+    start: [/usr/local/bin/start-machine, "{rack}", "{key}"]
+    stop: [/usr/local/bin/stop-machine, "{host}"]
+    disk_gb: 2000
+  # For any other service, in place of cassandra:
+  # command: {status: [/usr/local/bin/cluster-status], resize: [/usr/local/bin/cluster-resize, --nodes, "{to}"]}
 limits:
   floor: 3
   ceiling: 24

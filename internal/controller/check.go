@@ -111,6 +111,9 @@ func (w *worker) checkTarget(ctx context.Context, row core.Row, line printer) {
 		if reading.Busy != "" {
 			line("busy", "%s", reading.Busy)
 		}
+		if reading.Fewest > 0 {
+			line("fewest", "%d nodes: %s", reading.Fewest, reading.WhyNoFewer)
+		}
 	}
 	utilisation, err := row.Utilisation(ready)
 	w.problems.report("utilisation", err)

@@ -10,6 +10,7 @@ import (
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
 	"github.com/tideline/tideline/internal/controller/monitor"
+	"github.com/tideline/tideline/internal/controller/target"
 )
 
 // worker controls one service.
@@ -64,6 +65,7 @@ func settingsOf(conf *config.Config, sources *sources) core.Settings {
 		Service:       conf.Service,
 		TrainedFor:    conf.Policy.TrainedFor,
 		Acting:        conf.Acting(),
+		Ring:          conf.Target.IsRing(),
 		Floor:         conf.Limits.Floor,
 		Ceiling:       conf.Limits.Ceiling,
 		StuckAfter:    time.Duration(conf.Limits.StuckAfter),
@@ -99,6 +101,11 @@ func (w *worker) run(ctx context.Context) {
 	var background sync.WaitGroup
 	if ganglia, ok := w.sources.monitor.(*monitor.Ganglia); ok {
 		background.Go(func() { ganglia.Run(ctx) })
+	}
+	if sequencer, ok := w.sources.target.(target.Sequencer); ok && w.config.Acting() {
+		say := func(step string) { w.log.Info("Resizing: "+step+".", "event", "resize_step") }
+		// Nothing waits for it, since a stop must not wait for a machine to start.
+		go sequencer.Run(ctx, say, func(err error) { w.problems.report("resize", err) })
 	}
 	// The lease outlasts the loop, which has its last outcome to save.
 	holding, stopHolding := context.WithCancel(context.WithoutCancel(ctx))

@@ -1,7 +1,6 @@
 # All that the controller may do: read one Deployment, set its size, and hold one Lease.
 # Shadow mode needs only the first rule, and with KEDA the second can go.
-# For cass-operator, put this in place of the first two (for ScyllaDB: scylla.scylladb.com, scyllaclusters):
-#   - {apiGroups: [cassandra.datastax.com], resources: [cassandradatacenters], resourceNames: [dc1], verbs: [get, patch]}
+# For Cassandra or Scylla, docs/cassandra.md has the rules that take the place of the first two.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -121,37 +121,15 @@ func checkRate(query string) error {
 }
 
 func (c *Config) checkTarget() error {
-	t, given := c.Target, 0
-	for _, is := range []bool{t.Kubernetes != nil, t.Command != nil, t.Webhook != nil} {
-		if is {
-			given++
-		}
-	}
 	switch {
-	case given > 1 || given == 0 && c.Acting():
-		return errors.New("give one of target.kubernetes, target.command and target.webhook")
-	case given == 0 && c.Monitor.Ganglia == nil && c.Monitor.Prometheus != nil &&
+	case c.Target.kinds() == 0 && !c.Acting() && c.Monitor.Ganglia == nil && c.Monitor.Prometheus != nil &&
 		c.Monitor.Prometheus.Queries[table.Nodes] == "":
 		return errors.New("the cluster's size is unknown; give a target, or monitor.prometheus.queries.nodes")
-	case t.Timeout < second:
-		return errors.New("target.timeout must be at least 1s")
-	case t.Command != nil && (len(t.Command.Status) == 0 || len(t.Command.Resize) == 0 && c.Acting()):
-		return errors.New("target.command needs status and resize, each a list of a program and its arguments")
-	case t.Kubernetes == nil:
-		return nil
+	case c.Target.Cassandra != nil && c.Lease != nil:
+		return errors.New("target.cassandra keeps a resize's progress in the state folder, " +
+			"so run one controller, without a lease")
 	}
-	k := t.Kubernetes
-	switch {
-	case k.Name == "" || k.Namespace == "":
-		return errors.New("target.kubernetes needs a name and a namespace")
-	case (k.Preset == "") == (k.Resource == ""):
-		return errors.New("give target.kubernetes.preset or target.kubernetes.resource, and not both")
-	case k.Preset != "" && k.Field+k.ReadyField+k.ReadyCondition != "":
-		return errors.New("target.kubernetes.preset sets field, ready_field and ready_condition itself")
-	case k.Field != "" && k.ReadyCondition == "" && k.ReadyField == "":
-		return errors.New("target.kubernetes.field needs ready_condition or ready_field, to tell when a resize is done")
-	}
-	return nil
+	return c.Target.Check(c.Acting())
 }
 
 func (c *Config) checkLimits() error {

@@ -80,43 +80,6 @@ type Ganglia struct {
 	Means  map[string]string `json:"means"`
 }
 
-// Target is what gets resized. Without one the size is the monitor's column nodes.
-type Target struct {
-	Kubernetes *Kubernetes  `json:"kubernetes"`
-	Command    *Command     `json:"command"`
-	Webhook    *Webhook     `json:"webhook"`
-	Timeout    job.Duration `json:"timeout"` // of one attempt to resize
-}
-
-// Kubernetes is an object with a scale subresource, or with a field for its size.
-type Kubernetes struct {
-	Kubeconfig string `json:"kubeconfig"` // none means the pod's own account, and never a default file
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-	Preset     string `json:"preset"`
-	// Without a preset, Resource is GROUP/VERSION/PLURAL, and Field, if any, replaces the scale subresource.
-	Resource       string `json:"resource"`
-	Field          string `json:"field"`
-	ReadyField     string `json:"ready_field"`
-	ReadyCondition string `json:"ready_condition"`
-	KEDA           bool   `json:"keda"` // leaves the writing to KEDA
-}
-
-// Command is two programs with their arguments, which no shell reads.
-type Command struct {
-	Status []string `json:"status"`
-	Resize []string `json:"resize"`
-	Folder string   `json:"-"` // where they run
-}
-
-// Webhook answers GET with the status, and takes orders by POST.
-type Webhook struct {
-	URL       string `json:"url"`
-	StatusURL string `json:"status_url"`
-	TokenFile string `json:"token_file"`
-	CAFile    string `json:"ca_file"`
-}
-
 // Limits stand above any policy.
 type Limits struct {
 	Floor         int          `json:"floor"`
@@ -173,16 +136,11 @@ func Load(path string, overrides []string) (*Config, error) {
 func (c *Config) fillIn() {
 	c.Limits.PauseFile = cmp.Or(c.Limits.PauseFile, filepath.Join(c.State, "pause"))
 	c.Recordings.Path = cmp.Or(c.Recordings.Path, filepath.Join(c.State, "recordings"))
-	timeout, kubernetes := 30*time.Second, c.Target.Kubernetes
-	switch {
-	case c.Target.Command != nil:
-		timeout, c.Target.Command.Folder = 10*time.Minute, "."
-	case c.Target.Webhook != nil:
-		c.Target.Webhook.StatusURL = cmp.Or(c.Target.Webhook.StatusURL, c.Target.Webhook.URL)
-	case kubernetes != nil && kubernetes.KEDA:
-		timeout = 2 * time.Minute
+	c.Target.FillIn(c.State)
+	kubernetes := c.Target.Kubernetes
+	if kubernetes != nil {
+		kubernetes.HasFloorQuery = c.Limits.FloorQuery != ""
 	}
-	c.Target.Timeout = cmp.Or(c.Target.Timeout, job.Duration(timeout))
 	if lease := c.Lease; lease != nil {
 		lease.Duration = cmp.Or(lease.Duration, 15*second)
 		if kubernetes != nil {
@@ -200,15 +158,7 @@ func (c *Config) paths() []*string {
 	if p := c.Monitor.Prometheus; p != nil {
 		paths = append(paths, &p.TokenFile, &p.CAFile, &p.CertFile, &p.KeyFile)
 	}
-	if k := c.Target.Kubernetes; k != nil {
-		paths = append(paths, &k.Kubeconfig)
-	}
-	if command := c.Target.Command; command != nil {
-		paths = append(paths, &command.Folder)
-	}
-	if w := c.Target.Webhook; w != nil {
-		paths = append(paths, &w.TokenFile, &w.CAFile)
-	}
+	paths = append(paths, c.Target.Paths()...)
 	if c.Lease != nil {
 		paths = append(paths, &c.Lease.Kubeconfig)
 	}

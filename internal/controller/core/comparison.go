@@ -125,6 +125,7 @@ func capacityThatServes(sharpness, load, served float64) float64 {
 func (t *Tally) add(p *Policy, size trainer.Size, outcome trainer.Outcome) {
 	if t.Nodes != 0 && size.Nodes != t.Nodes {
 		t.Resizes++
+		t.Cost += p.Spec.Prices.Resize
 	}
 	step, unserved := p.Spec.Step, outcome.Load-outcome.Throughput
 	t.Nodes = size.Nodes

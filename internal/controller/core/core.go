@@ -18,6 +18,7 @@ type Settings struct {
 	// TrainedFor names another job whose policies the operator accepts for this service.
 	TrainedFor string
 	Acting     bool // false is shadow mode
+	Ring       bool // the target is Cassandra or Scylla
 	// Floor and Ceiling are 0 where the operator leaves them to the policy.
 	Floor, Ceiling int
 	// StuckAfter is 0 to follow from the policy's boot and drain times.
@@ -62,6 +63,9 @@ type Reading struct {
 	Resizing bool
 	// Busy says why the target should get no order now, such as a rolling restart.
 	Busy string
+	// Fewest is as far as the target may shrink now, for the reason WhyNoFewer. It never asks for a growth.
+	Fewest     int
+	WhyNoFewer string
 	// ShrinkRefused says that the target will not go down to Wanted, and that no node is leaving.
 	ShrinkRefused bool
 	// Stateless says that a node which leaves has nothing to hand over, so that a growth need not wait for it.

@@ -20,7 +20,8 @@ type limit func(s *situation, nodes int) Verdict
 // limits apply in order. The floor follows the ceiling, since data must fit whatever it costs.
 // Those named hold can only keep the present size.
 var limits = []limit{
-	ceiling, floor, largestShrink, refusedBefore, holdForTarget, withdraw, holdForOperator, holdForHand, holdShrink,
+	ceiling, floor, largestShrink, dataMustFit, refusedBefore,
+	holdForTarget, withdraw, holdForOperator, holdForHand, holdShrink,
 }
 
 func (s *situation) limit(v Verdict) Verdict {
@@ -81,6 +82,12 @@ func largestShrink(s *situation, nodes int) Verdict {
 	least := s.policy.roundUp(s.size.Nodes + min(shrink, -spec.MultipleOf))
 	return verdict(max(nodes, least), "largest_shrink",
 		"Shrinking toward %d nodes, a part at a time.", nodes)
+}
+
+func dataMustFit(s *situation, nodes int) Verdict {
+	target := s.in.Target
+	least := min(s.policy.roundUp(target.Fewest), s.size.Nodes)
+	return verdict(max(nodes, least), "ring", "The ring cannot go below %d nodes: %s.", least, target.WhyNoFewer)
 }
 
 // refusedBefore keeps a withdrawn shrink from being ordered again, since each one blocks the target for a while.

@@ -35,5 +35,7 @@ func (m *model) advance(p *Policy, row time.Time, nodes int) {
 // reading returns the cluster as a target would show it.
 func (m *model) reading() *Reading {
 	size := m.cluster.Size()
-	return &Reading{Wanted: size.Nodes, Ready: size.Serving, Present: size.Billed, Stateless: true}
+	return &Reading{
+		Wanted: size.Nodes, Ready: size.Serving, Present: size.Billed, Resizing: size.Settling, Stateless: true,
+	}
 }

@@ -143,6 +143,10 @@ func (s Settings) Check(p *Policy) (warnings []string, err error) {
 		warnings = append(warnings, "The policy holds its service level by utilisation, and the monitor gives none; "+
 			"add the queries cpu and cpu_per_node.")
 	}
+	if s.Ring && p.Spec.Prices.Resize == 0 && p.Spec.Resize.MostPerDay == 0 {
+		warnings = append(warnings, "Each resize of a ring moves data, and this policy takes them to be free; "+
+			"give its job prices.resize and cluster.max_resizes_per_day.")
+	}
 	const differs = "limits.%s is %d, but the policy was trained and scored with %s %d; the %s one holds."
 	if s.Floor > 0 && s.Floor != p.Spec.MinNodes {
 		warnings = append(warnings, fmt.Sprintf(differs, "floor", s.Floor, "min_nodes", p.Spec.MinNodes, "higher"))

@@ -41,7 +41,7 @@ var defaults = map[string]string{
 	"floor_query": "0", "hold_query": "0", "late": "", "monitor_failed": "", "unscraped": "",
 	// The target.
 	"pause": "off", "leading": "yes", "outcome": "applied", "wanted": "8", "ready": "8", "present": "8", "racks": "0",
-	"resizing": "", "busy": "", "undated": "", "stateless": "", "shrink_refused": "",
+	"resizing": "", "busy": "", "undated": "", "stateless": "", "shrink_refused": "", "fewest": "0",
 }
 
 var columns = []string{
@@ -192,7 +192,7 @@ func (s *scenario) reading() *Reading {
 	return &Reading{
 		Wanted: s.count("wanted"), Ready: s.count("ready"), Present: s.count("present"), Racks: s.count("racks"),
 		Resizing: s.text("resizing") != "", Busy: s.text("busy"), Undated: s.text("undated") != "",
-		Paused:    s.text("pause") == "annotation",
+		Paused: s.text("pause") == "annotation", Fewest: s.count("fewest"),
 		Stateless: s.text("stateless") != "", ShrinkRefused: s.text("shrink_refused") != "",
 	}
 }

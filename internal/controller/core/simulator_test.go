@@ -129,7 +129,8 @@ func TestThePolicySeesWhatTheSimulatorShowedIt(t *testing.T) {
 			}
 			if got.Order != nil {
 				c.Sent(now, got.Order.Key, Applied)
-				takes := time.Duration(p.Spec.Resize.Steps(got.Order.To-got.Order.From))*step + step/100
+				steps := p.Spec.Resize.Steps(got.Order.From, got.Order.To-got.Order.From)
+				takes := time.Duration(steps)*step + step/100
 				cluster.resize(now, got.Order.To, now.Add(takes))
 			}
 			soon := now.Add(Slack(step) / 2)
@@ -141,6 +142,10 @@ func TestThePolicySeesWhatTheSimulatorShowedIt(t *testing.T) {
 func TestShadowModeCostsWhatTheSimulatorSays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, world := drawWorld(t)
+		if !p.Spec.Resize.Overlap && rapid.Bool().Draw(t, "ring") {
+			world.Spec.Resize.SettleSteps, world.Spec.Resize.SettleDrag, world.Spec.Prices.Resize = 2, 0.2, 3
+			p = testkit.Must(NewPolicy(policytest.File(world.Spec)))
+		}
 		c, nodes := warmed(Settings{TimeLimit: time.Minute}, p, world), p.Spec.InitialNodes
 		reading := Reading{Wanted: nodes, Ready: nodes, Present: nodes}
 		var got *Comparison

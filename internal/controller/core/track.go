@@ -218,7 +218,8 @@ func (c *Core) stuckAfter() time.Duration {
 // expected returns how long the policy's job says that the resize in hand takes.
 func (c *Core) expected() time.Duration {
 	resize, spec := c.memory.Resize, &c.policy.Spec
-	steps := spec.Resize.Steps(resize.To - resize.From)
+	change := resize.To - resize.From
+	steps := spec.Resize.Steps(resize.From, change) + spec.Resize.Settles(change)
 	if resize.Awaited > 0 {
 		steps = max(spec.Resize.BootSteps, spec.Resize.DrainSteps)
 	}

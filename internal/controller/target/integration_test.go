@@ -3,6 +3,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -25,7 +26,7 @@ type operated struct {
 
 func operate(t *testing.T, kube *servers.Kube, c config.Kubernetes) operated {
 	c.Kubeconfig, c.Namespace, c.Name = kube.Kubeconfig, "default", "db"
-	return operated{testkit.Must(newKubernetes(&c)).(*kubernetes), t, kube}
+	return operated{testkit.Must(newKubernetes(&c, 0.5)).(*kubernetes), t, kube}
 }
 
 func (o operated) patch(subresource, body string) {
@@ -34,13 +35,17 @@ func (o operated) patch(subresource, body string) {
 		fmt.Sprintf("/apis/%s/namespaces/default/%s/db%s", r.GroupVersion(), r.Resource, subresource), body, nil))
 }
 
-// expect sets some of the status. The reading's Busy need only contain the wanted one.
+// expect sets some of the status. The reading's Busy need only contain the wanted one, as must its
+// WhyNoFewer; and its Fewest counts only if one is wanted.
 func (o operated) expect(status string, want core.Reading) {
 	o.t.Helper()
 	o.patch("/status", `{"status": {`+status+`}}`)
 	got, err := o.Read(o.t.Context())
 	if want.Busy != "" && strings.Contains(got.Busy, want.Busy) {
 		want.Busy = got.Busy
+	}
+	if want.Fewest == 0 || strings.Contains(got.WhyNoFewer, want.WhyNoFewer) {
+		want.Fewest, want.WhyNoFewer = cmp.Or(want.Fewest, got.Fewest), got.WhyNoFewer
 	}
 	if err != nil || got != want {
 		o.t.Errorf("with %s: got %+v, %v; want %+v", status, got, err, want)
@@ -57,10 +62,9 @@ func (o operated) order(from, to int, want core.Outcome) {
 // expectConditional changes the object between a reading and the write that rests on it.
 func (o operated) expectConditional() {
 	o.t.Helper()
-	found, reading, err := o.get(o.t.Context())
-	testkit.Check(err)
+	reading := testkit.Must(o.get(o.t.Context(), false))
 	o.patch("", `{"metadata": {"annotations": {"tideline/paused": "yes"}}}`)
-	if err := o.write(o.t.Context(), found, reading.Wanted+1); !apierrors.IsConflict(err) {
+	if err := o.write(o.t.Context(), reading, reading.Wanted+1); !apierrors.IsConflict(err) {
 		o.t.Errorf("a write over a change gave %v", err)
 	}
 	o.order(reading.Wanted, reading.Wanted+1, core.Refused)
@@ -93,67 +97,8 @@ func TestIntegrationKubernetesTargets(t *testing.T) {
 		o.expect(`"replicas": 2`, core.Reading{Wanted: 2, Ready: 2, Present: 2})
 	})
 
-	t.Run("cass-operator", func(t *testing.T) {
-		o := operate(t, kube, config.Kubernetes{Preset: "cass-operator"})
-		o.expect(
-			`"observedGeneration": 1, "cassandraOperatorProgress": "Ready", `+
-				`"nodeStatuses": {"a": {"hostID": "1"}, "b": {"hostID": "2"}, "c": {"hostID": "3"}},`+
-				conditions("Ready=True", "Valid=True", "ScalingUp=False", "RequiresUpdate=True"), core.Reading{
-				Wanted: 3, Ready: 3, Present: 3, Racks: 3,
-			})
-		o.expectConditional()
-		o.order(3, 0, core.Failed)
-		o.order(3, 4, core.Applied)
-		o.expect(`"nodeStatuses": {"d": {}}`, core.Reading{Wanted: 4, Ready: 3, Present: 4, Racks: 3, Busy: "catch up"})
-		four := core.Reading{Wanted: 4, Ready: 4, Present: 4, Racks: 3}
-		o.expect(`"observedGeneration": 2, "nodeStatuses": {"d": {"hostID": "4"}}`, four)
-		for _, state := range []string{
-			"RollingRestart=True", "ReplacingNodes=True", "Stopped=True", "Valid=False", "Healthy=False",
-		} {
-			busy := four
-			busy.Busy, _, _ = strings.Cut(state, "=")
-			o.expect(conditions("Ready=True", state), busy)
-		}
-		four.Resizing = true
-		o.expect(conditions("Ready=True", "ScalingDown=True"), four)
-		o.order(4, 6, core.Refused)
-
-		// A shrink for which the disks have no room can be withdrawn, though the operator never finishes it.
-		o.patch("", `{"spec": {"size": 3}}`)
-		o.expect(`"cassandraOperatorProgress": "Updating", "conditions": [{"type": "ScalingDown", "status": "True"},`+
-			`{"type": "Valid", "status": "False", "reason": "notEnoughSpaceToScaleDown"}]`,
-			core.Reading{
-				Wanted: 3, Ready: 4, Present: 3, Racks: 3, Resizing: true, ShrinkRefused: true, Busy: "catch up",
-			})
-		o.order(3, 4, core.Applied)
-	})
-
-	t.Run("scylla-operator", func(t *testing.T) {
-		o, done := operate(t, kube, config.Kubernetes{Preset: "scylla-operator"}), conditions("Available=True",
-			"Progressing=False", "Degraded=False")
-		racks := func(generation, a, b int) string {
-			return fmt.Sprintf(
-				`"observedGeneration": %d, "racks": {"a": {"members": %d, "readyMembers": %[2]d}, `+
-					`"b": {"members": %d, "readyMembers": %[3]d}},`, generation, a, b)
-		}
-		o.expect(racks(1, 2, 1)+done, core.Reading{Wanted: 3, Ready: 3, Present: 3, Racks: 2})
-		o.expectConditional()
-		o.order(3, 6, core.Applied)
-		o.expect(racks(2, 3, 1)+conditions("Available=True", "Progressing=True"),
-			core.Reading{Wanted: 6, Ready: 4, Present: 4, Racks: 2, Resizing: true, Busy: "Progressing"})
-		o.expect(racks(2, 3, 3)+done, core.Reading{Wanted: 6, Ready: 6, Present: 6, Racks: 2})
-		o.order(6, 3, core.Applied)
-		o.expect(racks(3, 2, 1)+done, core.Reading{Wanted: 3, Ready: 3, Present: 3, Racks: 2})
-		o.expect(`"racks": {"b": {`+conditions("MemberDecommissioning=True")+`}}`,
-			core.Reading{Wanted: 3, Ready: 3, Present: 3, Racks: 2, Resizing: true})
-		o.order(3, 4, core.Refused)
-		found, _, _ := o.get(t.Context())
-		got := fmt.Sprint(at(found.Object, "spec.datacenter"))
-		if got != "map[name:east racks:[map[members:2 name:a scyllaConfig:tuned] map[members:0 name:retired] "+
-			"map[members:1 name:b]]]" {
-			t.Errorf("the datacenter is now %s", got)
-		}
-	})
+	t.Run("cass-operator", func(t *testing.T) { testCassOperator(t, kube) })
+	t.Run("scylla-operator", func(t *testing.T) { testScyllaOperator(t, kube) })
 
 	t.Run("any resource", func(t *testing.T) {
 		byScale := operate(t, kube, config.Kubernetes{Resource: "example.org/v1/pools"})

@@ -18,6 +18,7 @@ import (
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
 	"github.com/tideline/tideline/internal/controller/kube"
+	"github.com/tideline/tideline/internal/controller/ring"
 )
 
 // pauseAnnotation pauses with any value but false, so that a misspelt yes still does.
@@ -26,10 +27,27 @@ const pauseAnnotation = "tideline/paused"
 type kubernetes struct {
 	config  *config.Kubernetes
 	shape   shape
+	client  dynamic.Interface
 	objects dynamic.ResourceInterface
+
+	// These are for a ring.
+	watch         *ring.Watch
+	mostDiskShare float64
 }
 
-func newKubernetes(c *config.Kubernetes) (Target, error) {
+// snapshot is the target as it was read.
+type snapshot struct {
+	core.Reading
+	object *unstructured.Unstructured
+	owner  *owner // nil unless that sets the size
+}
+
+func isPaused(found *unstructured.Unstructured) bool {
+	value, annotated := found.GetAnnotations()[pauseAnnotation]
+	return annotated && value != "false"
+}
+
+func newKubernetes(c *config.Kubernetes, mostDiskShare float64) (Target, error) {
 	shape, err := shapeOf(c)
 	if err != nil {
 		return nil, err
@@ -41,7 +59,10 @@ func newKubernetes(c *config.Kubernetes) (Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &kubernetes{c, shape, client.Resource(shape.resource).Namespace(c.Namespace)}, nil
+	return &kubernetes{
+		config: c, shape: shape, client: client, objects: client.Resource(shape.resource).Namespace(c.Namespace),
+		watch: &ring.Watch{Source: ring.Management{Port: managementPort}}, mostDiskShare: mostDiskShare,
+	}, nil
 }
 
 func (k *kubernetes) String() string {
@@ -49,38 +70,47 @@ func (k *kubernetes) String() string {
 }
 
 func (k *kubernetes) Read(ctx context.Context) (core.Reading, error) {
-	_, reading, err := k.get(ctx)
-	return reading, err
+	now, err := k.get(ctx, false)
+	return now.Reading, err
 }
 
-func (k *kubernetes) get(ctx context.Context) (*unstructured.Unstructured, core.Reading, error) {
+func (k *kubernetes) get(ctx context.Context, thorough bool) (snapshot, error) {
 	found, err := k.objects.Get(ctx, k.config.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, core.Reading{}, err
+		return snapshot{}, err
 	}
-	o, reading := &object{fields: found.Object}, core.Reading{}
+	o, now := &object{fields: found.Object}, snapshot{object: found}
 	if k.shape.needsScale {
 		scale, err := k.objects.Get(ctx, k.config.Name, metav1.GetOptions{}, "scale")
 		if err != nil {
-			return nil, core.Reading{}, err
+			return snapshot{}, err
 		}
 		o.scale = scale.Object
 	}
-	k.shape.read(o, &reading)
-	if o.err != nil {
-		return nil, core.Reading{}, fmt.Errorf("%s: %w", k, o.err)
-	}
+	k.shape.read(o, &now.Reading)
 	if observed, dated := o.observedGeneration(k.config.ReadyCondition); dated && observed < found.GetGeneration() {
-		reading.Busy = "the target's own controller has yet to catch up with its last change"
+		now.Busy = "the target's own controller has yet to catch up with its last change"
 	} else if !dated && k.shape.byCondition {
-		reading.Undated = true
+		now.Undated = true
+	}
+	now.owner, err = k.ownerOf(ctx, found)
+	if now.owner != nil {
+		now.owner.read(o, &now.Reading)
+	}
+	if o.err != nil {
+		err = fmt.Errorf("%s: %w", k, o.err)
+	}
+	if err == nil && k.shape.survey != nil {
+		err = k.shape.survey(k, ctx, o, &now.Reading, thorough)
+	}
+	if err != nil {
+		return snapshot{}, err
 	}
 	if found.GetDeletionTimestamp() != nil {
-		reading.Busy = "the target is being deleted"
+		now.Busy = "the target is being deleted"
 	}
-	value, annotated := found.GetAnnotations()[pauseAnnotation]
-	reading.Paused = annotated && value != "false"
-	return found, reading, nil
+	now.Paused = now.Paused || isPaused(found)
+	return now, nil
 }
 
 // Resize writes only to the version of the object that it has just found to be as the order assumes.
@@ -91,18 +121,21 @@ func (k *kubernetes) Resize(ctx context.Context, order core.Order) (core.Outcome
 	}
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
-		found, now, err := k.get(ctx)
-		occupied := now.Resizing || now.Busy != ""
+		now, err := k.get(ctx, true)
 		withdraws := now.ShrinkRefused && order.To > order.From
 		switch {
 		case err != nil:
 			return core.Failed, err
 		case now.Wanted == order.To:
 			return core.Applied, nil
-		case now.Wanted != order.From || occupied && !withdraws || now.Paused:
+		case now.Busy != "" && !withdraws:
+			return core.Refused, errors.New(now.Busy)
+		case now.Wanted != order.From || now.Resizing && !withdraws || now.Paused:
 			return core.Refused, fmt.Errorf("%s has changed since it was read", k)
+		case order.To < min(order.From, now.Fewest):
+			return core.Refused, errors.New(now.WhyNoFewer)
 		}
-		err = k.write(ctx, found, order.To)
+		err = k.write(ctx, now, order.To)
 		answer, answered := errors.AsType[*apierrors.StatusError](err)
 		switch {
 		case err == nil:
@@ -116,10 +149,19 @@ func (k *kubernetes) Resize(ctx context.Context, order core.Order) (core.Outcome
 	}
 }
 
-func (k *kubernetes) write(ctx context.Context, found *unstructured.Unstructured, nodes int) error {
-	change, subresources := nest("spec.replicas", nodes), []string{"scale"}
-	if !k.shape.scaled {
-		change, subresources = k.shape.write(&object{fields: found.Object}, nodes), nil
+func (k *kubernetes) write(ctx context.Context, now snapshot, nodes int) error {
+	objects, found := k.objects, now.object
+	var change map[string]any
+	var subresources []string
+	switch {
+	case now.owner != nil:
+		found = now.owner.Unstructured
+		objects = k.client.Resource(k8ssandraClusters).Namespace(found.GetNamespace())
+		change = now.owner.change(nodes)
+	case k.shape.scaled:
+		change, subresources = nest("spec.replicas", nodes), []string{"scale"}
+	default:
+		change = k.shape.write(&object{fields: found.Object}, nodes)
 	}
 	change["metadata"] = map[string]any{"resourceVersion": found.GetResourceVersion()}
 	patch, err := json.Marshal(change)
@@ -127,7 +169,7 @@ func (k *kubernetes) write(ctx context.Context, found *unstructured.Unstructured
 		options := metav1.PatchOptions{
 			FieldManager: "tideline-controller", FieldValidation: metav1.FieldValidationStrict,
 		}
-		_, err = k.objects.Patch(ctx, k.config.Name, types.MergePatchType, patch, options, subresources...)
+		_, err = objects.Patch(ctx, found.GetName(), types.MergePatchType, patch, options, subresources...)
 	}
 	return err
 }

@@ -25,6 +25,7 @@ type shape struct {
 	needsScale bool
 	// byCondition is for a kind that has no count of ready nodes.
 	byCondition bool
+	survey      survey // for a ring
 }
 
 var presets = map[string]shape{
@@ -40,11 +41,11 @@ var presets = map[string]shape{
 		resource: schema.GroupVersionResource{
 			Group: "cassandra.datastax.com", Version: "v1beta1", Resource: "cassandradatacenters",
 		},
-		read: readCassandra, write: setField("spec.size"), byCondition: true,
+		read: readCassandra, write: setField("spec.size"), byCondition: true, survey: (*kubernetes).surveyCassandra,
 	},
 	"scylla-operator": {
 		resource: schema.GroupVersionResource{Group: "scylla.scylladb.com", Version: "v1", Resource: "scyllaclusters"},
-		read:     readScylla, write: writeScylla,
+		read:     readScylla, write: writeScylla, survey: (*kubernetes).surveyScylla,
 	},
 }
 

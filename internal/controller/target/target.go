@@ -1,4 +1,4 @@
-// Package target reads and sets a cluster's size: on Kubernetes, by a command, or by a webhook.
+// Package target reads and sets a cluster's size: on Kubernetes, in a Cassandra ring, by a command, or by a webhook.
 package target
 
 import (
@@ -21,11 +21,20 @@ type Target interface {
 	String() string
 }
 
+// Sequencer is a target that carries a resize through by itself, a node at a time.
+type Sequencer interface {
+	// Run does so until ctx ends, and first takes up what an earlier process left. It is told of each step,
+	// and of each failure, after which it tries again.
+	Run(ctx context.Context, say func(step string), fail func(error))
+}
+
 // New returns nil where none is configured. It contacts nothing.
 func New(c config.Target) (Target, error) {
 	switch {
 	case c.Kubernetes != nil:
-		return newKubernetes(c.Kubernetes)
+		return newKubernetes(c.Kubernetes, c.MaxDiskShare)
+	case c.Cassandra != nil:
+		return newCassandra(c)
 	case c.Command != nil:
 		return newCommand(c.Command)
 	case c.Webhook != nil:

@@ -1,4 +1,4 @@
-# The fields that the controller reads, as the two operators' published Go types name them.
+# The fields that the controller reads, as the operators' published Go types name them.
 # A field that is not listed is refused, so a write to a wrong path fails.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -21,6 +21,7 @@ spec:
               properties:
                 size: {type: integer, minimum: 1}
                 racks: {type: array, items: {type: object, properties: {name: {type: string}}}}
+                storageConfig: {type: object, x-kubernetes-preserve-unknown-fields: true}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -70,10 +71,41 @@ spec:
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: cassandratasks.control.k8ssandra.io}
+spec:
+  group: control.k8ssandra.io
+  scope: Namespaced
+  names: {kind: CassandraTask, plural: cassandratasks}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: k8ssandraclusters.k8ssandra.io}
+spec:
+  group: k8ssandra.io
+  scope: Namespaced
+  names: {kind: K8ssandraCluster, plural: k8ssandraclusters}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
 apiVersion: cassandra.datastax.com/v1beta1
 kind: CassandraDatacenter
 metadata: {name: db}
-spec: {size: 3, racks: [{name: r1}, {name: r2}, {name: r3}]}
+spec:
+  size: 3
+  racks: [{name: r1}, {name: r2}, {name: r3}]
+  storageConfig: {cassandraDataVolumeClaimSpec: {resources: {requests: {storage: 100G}}}}
 ---
 apiVersion: scylla.scylladb.com/v1
 kind: ScyllaCluster
