@@ -24,6 +24,7 @@ type goReader struct {
 	before, now     map[string]totals
 	beforeAt, nowAt float64
 	firstLine       int
+	batch           float64 // the operations in each count of a BATCH_ line, or 0 where the log does not say
 }
 
 func (g *goReader) read(line string) (taken bool, err error) {
@@ -43,6 +44,14 @@ func (g *goReader) read(line string) (taken bool, err error) {
 	if !(at >= 0 && at <= maxElapsed && now.count >= 0 && now.meanMS >= 0) || !strings.Contains(figures, "Min(us)") {
 		g.log.account.Drop(damaged, g.log.where)
 		return true, nil
+	}
+	if strings.HasPrefix(name, "BATCH_") {
+		if !(g.batch >= 1) {
+			return true, errors.New("its counts are of batches, and it lacks the line with batch.size; " +
+				"keep the properties that go-ycsb prints at its start")
+		}
+		now.count *= g.batch
+		g.log.account.Note("each batch counts as its %g operations, all with the batch's latency", g.batch)
 	}
 	if _, repeated := g.now[name]; repeated {
 		if err := g.endReport(); err != nil {
@@ -64,11 +73,13 @@ func (g *goReader) other(line string) error {
 	switch {
 	case strings.HasPrefix(line, `"target"="`):
 		g.log.setTarget(strings.Trim(line[len(`"target"=`):], `"`))
+	case strings.HasPrefix(line, `"batch.size"="`):
+		g.batch = number(strings.Trim(line[len(`"batch.size"=`):], `"`))
 	case strings.HasPrefix(line, "Run finished"):
 		return g.endReport()
 	case strings.HasPrefix(line, "****") && strings.Contains(line, " properties "):
 		err := cmp.Or(g.endReport(), g.log.endRun())
-		g.log.target = 0
+		g.log.target, g.batch = 0, 0
 		return err
 	}
 	return nil

@@ -174,12 +174,14 @@ func (s *statusReader) advance(now status) error {
 	} else if seconds == 0 && agrees(done, now.rate, 0) {
 		seconds = done / now.rate
 	}
+	// After a first line that is late, YCSB divides only the further operations by all of the time.
+	afterLateStart := now.date != 0 && s.last.elapsed == 0 && s.last.operations > 0
 	from := s.lastAt
 	s.last, s.lastAt = now, from+seconds
 	if now.elapsed == 0 && now.operations == 0 {
 		return nil
 	}
-	if agrees(done, now.rate, seconds) || done < 0 && now.rate >= 0 {
+	if agrees(done, now.rate, seconds) && !afterLateStart || done < 0 && now.rate >= 0 {
 		done = now.rate * seconds
 	}
 	if done < 0 || s.lastAt > 2*maxElapsed {

@@ -36,28 +36,46 @@ type Options struct {
 	Together, Consecutive bool
 }
 
-var errNoStatus = errors.New("it has no status lines; " +
+var errNoStatus = errors.New("it has no status lines of YCSB, go-ycsb or cassandra-stress; " +
 	"run YCSB again with -s and keep its standard error, as in: ycsb run … -s > run.log 2>&1")
 
 // Import writes one recording of all the logs' runs. Runs that overlap in time are clients of one run, and are summed.
 func Import(ctx context.Context, out io.Writer, paths []string, options Options) (dataset.Report, error) {
-	if err := options.check(len(paths)); err != nil {
+	i := newImporter(options)
+	table, err := i.read(ctx, paths)
+	if err != nil {
 		return dataset.Report{}, err
 	}
-	i := &importer{options: options, origins: map[int][]int64{}}
+	return i.account.WriteMetrics(out, table)
+}
+
+// Read returns the table that Import writes.
+func Read(ctx context.Context, paths []string, options Options) (*dataset.Metrics, error) {
+	return newImporter(options).read(ctx, paths)
+}
+
+func newImporter(options Options) *importer {
+	return &importer{options: options, origins: map[int][]int64{}}
+}
+
+func (i *importer) read(ctx context.Context, paths []string) (*dataset.Metrics, error) {
+	options := i.options
+	if err := options.check(len(paths)); err != nil {
+		return nil, err
+	}
 	for index, path := range paths {
 		err := ingest.Read(ctx, path, func(r *bufio.Reader) error { return i.readLog(index, path, len(paths) == 1, r) })
 		if err != nil {
-			return dataset.Report{}, err
+			return nil, err
 		}
 	}
 	if len(paths) == 1 && len(options.Nodes) > 1 && len(options.Nodes) != len(i.runs) {
-		return dataset.Report{}, fault.Input("--nodes gives %d sizes, but %s holds %s", len(options.Nodes), paths[0],
+		return nil, fault.Input("--nodes gives %d sizes, but %s holds %s", len(options.Nodes), paths[0],
 			ingest.Count(len(i.runs), "run"))
 	}
 	table, err := i.table()
 	if err != nil {
-		return dataset.Report{}, fault.Input("%w", err)
+		return nil, fault.Input("%w", err)
 	}
 	if len(options.Nodes) == 0 {
 		i.account.Note("there is no nodes column; give --nodes, or join a size history")
@@ -68,7 +86,7 @@ func Import(ctx context.Context, out io.Writer, paths []string, options Options)
 		i.account.Warn("%s shows no -target, so its rows have no load, and training leaves them out; "+
 			"give --target if it had one, or import it apart", i.runs[at].name)
 	}
-	return i.account.WriteMetrics(out, table)
+	return table, nil
 }
 
 func (o Options) check(files int) error {
@@ -130,6 +148,9 @@ func (i *importer) readLog(index int, path string, alone bool, content io.Reader
 	})
 	if err := cmp.Or(err, l.goYCSB.endReport(), l.endRun()); err != nil {
 		return err
+	}
+	if l.started == 0 && l.goYCSB.batch > 1 {
+		return errors.New("go-ycsb measures nothing where a database has no batches; run it without batch.size")
 	}
 	if l.started == 0 {
 		return errNoStatus
