@@ -26,7 +26,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start here", assessCommand())
-	group("Get data", importCommand(), joinCommand(), generateCommand(), inspectCommand())
+	group("Get data", importCommand(), recordCommand(), joinCommand(), generateCommand(), inspectCommand())
 	group("Learn a policy", initCommand(), trainCommand(), evaluateCommand(), sweepCommand(),
 		pretrainCommand(), reproduceCommand())
 	group("Use it", nightlyCommand(), storeCommand(), exportCommand(), placeCommand())

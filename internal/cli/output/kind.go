@@ -23,6 +23,8 @@ const (
 	Sweep        Kind = "a sweep"
 	Frontier     Kind = "a sweep's chart"
 	Reproduction Kind = "a paper's results"
+	Resizes      Kind = "measured resizes"
+	Progress     Kind = "a load test's progress"
 	Checkpoint   Kind = "a checkpoint"
 	Textfile     Kind = "a night's metrics"
 	Table        Kind = "a table"
@@ -42,6 +44,8 @@ var marks = map[Kind]*regexp.Regexp{
 	Origin:       jsonMark("tideline-origin"),
 	Sweep:        jsonMark("tideline-sweep"),
 	Reproduction: jsonMark("tideline-reproduction"),
+	Resizes:      jsonMark("tideline-resizes"),
+	Progress:     jsonMark("tideline-load-test"),
 	Report:       regexp.MustCompile(`(?s)^<!doctype html>.* · Tideline</title>`),
 	Frontier:     regexp.MustCompile(`^<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 475" font-family=`),
 	Textfile:     regexp.MustCompile(`^# HELP tideline_nightly_`),
@@ -64,18 +68,21 @@ func jsonMark(format string) *regexp.Regexp {
 
 // results has the kind of each file of an output folder, by a pattern for its name.
 var results = map[string]Kind{
-	"*.safetensors":     Policy,
-	"scorecard.json":    Scorecard,
-	"decisions.parquet": Decisions,
-	"*.html":            Report,
-	"fleet.yaml":        Fleet,
-	"fleet.parquet":     Table,
-	"gate.json":         Verdict,
-	".unfinished.json":  Verdict,
-	".origin.json":      Origin,
-	"sweep.json":        Sweep,
-	"frontier.svg":      Frontier,
-	"results.json":      Reproduction,
+	"*.safetensors":      Policy,
+	"scorecard.json":     Scorecard,
+	"decisions.parquet":  Decisions,
+	"*.html":             Report,
+	"fleet.yaml":         Fleet,
+	"fleet.parquet":      Table,
+	"recordings.parquet": Table,
+	"resizes.json":       Resizes,
+	"progress.json":      Progress,
+	"gate.json":          Verdict,
+	".unfinished.json":   Verdict,
+	".origin.json":       Origin,
+	"sweep.json":         Sweep,
+	"frontier.svg":       Frontier,
+	"results.json":       Reproduction,
 }
 
 func kindFor(name string) Kind {

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/scaling/cluster"
 	"github.com/tideline/tideline/internal/table"
 	"github.com/tideline/tideline/internal/table/survey"
 )
@@ -18,11 +20,16 @@ const (
 	manySizes = 60
 	// mostMiss is the mean share by which a list of actions may miss the size that the load needs.
 	mostMiss = 0.05
+	// dailyResizes lets a ring go up and down by four actions a day.
+	dailyResizes = 8
 )
 
 // writeResizes writes the actions, and how long they take. A short list is kept only where the trace's
 // own resizes suggest one and it can follow the load. A job that learns from logs always needs one.
 func (s *service) writeResizes(sizes limits, perNode float64) error {
+	if written, err := s.writeMeasured(sizes); written || err != nil {
+		return err
+	}
 	boot, drain := s.usable(s.history.boot), s.usable(s.history.drain)
 	actions := s.history.usualActions(sizes)
 	// One resize at a time, the list moves by at most this many nodes a second.
@@ -61,7 +68,40 @@ func (s *service) writeResizes(sizes limits, perNode float64) error {
 	if !s.FromLogs {
 		s.comment("resize_drag: 0.08 # the share of capacity that a resize takes, where it moves data")
 	}
+	s.comment("max_resizes_per_day: %d # for a ring, as is prices.resize", dailyResizes)
 	return nil
+}
+
+// writeMeasured writes the resizes that tideline record measured, if it made the recordings.
+func (s *service) writeMeasured(sizes limits) (written bool, err error) {
+	if len(s.Recordings) == 0 {
+		return false, nil
+	}
+	measured, err := cluster.ReadResizes(s.Recordings[0])
+	if err != nil {
+		return false, fault.Input("--recordings: %w", err)
+	}
+	if measured == nil {
+		return false, nil
+	}
+	timing, whole := measured.Fit()
+	if !whole {
+		return false, nil
+	}
+	s.confirm("actions", fmt.Sprintf("[%d, 0, %d]", -sizes.rack, sizes.rack), "the changes to choose from")
+	s.comment("From %d measured resizes. With more data, streaming takes longer.", len(measured.Measured))
+	s.key("boot", job.Duration(timing.Boot), "")
+	s.key("drain", job.Duration(timing.Drain), "")
+	s.key("resize_drag", timing.Drag, "")
+	s.key("settle", job.Duration(timing.Settle), "")
+	s.key("settle_drag", timing.SettleDrag, "")
+	if measured.Serial {
+		s.key("streaming", job.Duration(timing.Streaming), "")
+		s.key("resize", "serial", "")
+		s.confirm("max_resizes_per_day", dailyResizes, "the most in any 24 hours")
+		s.resizeTakes = timing.Boot + timing.Settle + timing.Streaming/time.Duration(sizes.least+1)
+	}
+	return true, nil
 }
 
 // usable guesses a time that is unknown, and cuts one that is too long: training needs several resizes' worth of rows.

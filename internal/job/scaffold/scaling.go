@@ -18,6 +18,7 @@ const (
 	// A job needs fewestRows, and learns no better from more than mostRows.
 	fewestRows, mostRows = 64, 100_000
 	mostStateColumns     = 32
+	nodeHour             = 0.5 // a placeholder for its price
 	understated          = "has throughput but no offered load, " +
 		"so rows on which the cluster was saturated understate the demand"
 )
@@ -36,6 +37,8 @@ type service struct {
 	peak    float64 // of that, per second
 	step    time.Duration
 	history history
+	// resizeTakes is how long a growth was measured to take, and 0 unless the cluster is a ring.
+	resizeTakes time.Duration
 }
 
 func (t *trace) scaling() (err error) {
@@ -234,7 +237,7 @@ func (s *service) writeState() error {
 	return nil
 }
 
-// writeObjective leaves every key a comment, since the default needs no figure to be invented.
+// writeObjective leaves the objective a comment, since the default needs no figure to be invented.
 func (s *service) writeObjective() {
 	s.section = ""
 	s.line("")
@@ -244,12 +247,19 @@ func (s *service) writeObjective() {
 		s.comment("The policy uses the fewest nodes that serve 99.9%% of the load. To set the level yourself:")
 	}
 	s.comment("objective: {unserved_share: 0.0005, max_utilisation: 0.8}")
-	s.comment("prices: {node_hour: 0.5} # to see money too")
+	if s.resizeTakes == 0 {
+		s.comment("prices: {node_hour: 0.5} # to see money too")
+		return
+	}
+	s.open("prices")
+	s.confirm("node_hour", nodeHour, "a placeholder; what one node costs you for an hour")
+	s.confirm("resize", round(nodeHour*s.resizeTakes.Hours()),
+		"a resize's traffic and risk; at this, as much again as the node that waits to join")
 }
 
 // writePrices is for a job from logs, which has no simulator to find the price of an objective in.
 func (s *service) writePrices(perNode float64) {
-	const nodeHour, shortageFactor = 0.5, 10
+	const shortageFactor = 10
 	s.open("prices")
 	s.confirm("node_hour", nodeHour, "a placeholder; what one node costs you for an hour")
 	s.confirm("million_unserved", round(shortageFactor*nodeHour/(perNode*time.Hour.Seconds()/1e6)),
