@@ -7,7 +7,7 @@ TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/cli/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
 
-.PHONY: build trainer controller wrapper pure-go demo demo-live test test-integration test-portable test-install lint fuzz bench forecaster datasets install dist clean
+.PHONY: build trainer controller wrapper pure-go demo demo-live demo-cassandra test test-integration test-portable test-install lint fuzz bench forecaster datasets install dist clean
 
 # Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
 export GOFLAGS := $(shell go env GOFLAGS) -tags=netgo,osusergo
@@ -41,6 +41,9 @@ demo: trainer
 demo-live: build
 	scripts/with-servers go run ./internal/tools/demolive
 
+demo-cassandra: build
+	scripts/with-servers scripts/with-cassandra go run ./internal/tools/democassandra
+
 test:
 	$(TORCH) go test -timeout 30m ./...
 	cd runtime && CGO_ENABLED=0 go test ./...
@@ -55,7 +58,7 @@ test-portable:
 	cd runtime && GOOS=js GOARCH=wasm go test -exec "env -i PATH='$(PATH)' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./...
 
 test-integration: build
-	scripts/with-servers $(TORCH) go test -tags netgo,osusergo,integration -timeout 30m -p 1 -run Integration ./...
+	scripts/with-servers scripts/with-cassandra $(TORCH) go test -tags netgo,osusergo,integration -timeout 30m -p 1 -run Integration ./...
 
 test-install: dist
 	scripts/test-install dist/$(DIST).tar.gz

@@ -160,7 +160,8 @@ def quality() -> None:
         runs = {
             name: [train(SHARED / f"bench/scaling/{name}.yaml", seed, *flags) for seed in SEEDS] for name in expected
         }
-        own = {name: {row: median(r.cost[row] for r in seeds) for row in seeds[0].cost} for name, seeds in runs.items()}
+        scored = (*rivals, "learned", "learned-cold", "knative", "hpa-overlap", "optimum")
+        own = {name: {row: median(r.cost[row] for r in seeds) for row in scored} for name, seeds in runs.items()}
         columns = [(f"learned / reference {row}", "learned", expected, row) for row in rivals]
         columns += [(f"learned / {row}", "learned", own, row) for row in (*rivals, "knative", "hpa-overlap", "optimum")]
         columns += [("cold start / learned", "learned-cold", own, "learned")]

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/tideline/tideline/internal/cli/progress"
 	"github.com/tideline/tideline/internal/scaling/rival"
 	"github.com/tideline/tideline/internal/scaling/simulate"
+	"github.com/tideline/tideline/internal/testkit/rig"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/trainer"
 )
@@ -38,7 +38,7 @@ const (
 
 // demo has two services under one load. The controller resizes orders, and the HPA rule its twin.
 type demo struct {
-	supervisor
+	*rig.Rig
 	stack
 	log          *progress.Log
 	orders, twin *service
@@ -46,16 +46,14 @@ type demo struct {
 	unsent       atomic.Int64 // requests
 }
 
-func (d *demo) run(ctx context.Context) error {
-	d.ctx, d.fail = context.WithCancelCause(ctx)
+func (d *demo) run() error {
 	d.log = progress.New(os.Stderr)
-	d.orders = newService("orders", &d.supervisor)
-	d.twin = newService("twin", &d.supervisor)
+	d.orders = newService("orders", d.Rig)
+	d.twin = newService("twin", d.Rig)
 	defer func() {
-		d.fail(nil)
+		d.Fail(nil)
 		d.orders.Close()
 		d.twin.Close()
-		d.running.Wait()
 	}()
 	var r results
 	for _, stage := range []func(*results) error{d.setUp, d.record, d.train, d.compare, d.breakThings, d.predict} {
@@ -96,16 +94,16 @@ func (d *demo) setUp(*results) error {
 		return err
 	}
 	start := nextRow()
-	d.running.Go(func() { d.generate(start) })
+	d.Go(func() { d.generate(start) })
 	d.began = start
-	return d.await("the first scrapes", func() bool { return d.loadOf(d.orders, time.Now()) > 0 })
+	return d.Await("the first scrapes", func() bool { return d.loadOf(d.orders, time.Now()) > 0 })
 }
 
 func (d *demo) bringToInitialSize() error {
 	for _, s := range []*service{d.orders, d.twin} {
 		s.resize(initialWorkers)
 	}
-	return d.await("the workers", func() bool { return !d.orders.size().resizing && !d.twin.size().resizing })
+	return d.Await("the workers", func() bool { return !d.orders.size().resizing && !d.twin.size().resizing })
 }
 
 // record takes the twin through its sizes meanwhile, as a load test for the cluster model.
@@ -116,7 +114,7 @@ func (d *demo) record(r *results) error {
 	for i, workers := range sizes {
 		d.twin.resize(workers)
 		elapsed := recordFor * time.Duration(i+1) / time.Duration(len(sizes))
-		if err := d.sleepUntil(r.recordedFrom.Add(elapsed)); err != nil {
+		if err := d.SleepUntil(r.recordedFrom.Add(elapsed)); err != nil {
 			return err
 		}
 	}
@@ -132,10 +130,10 @@ func (d *demo) train(r *results) error {
 	if err := d.importTable(d.twin, from, to, "load-test.parquet"); err != nil {
 		return err
 	}
-	if err := d.tideline("nightly", "job.yaml", "--store", "store", "--out", "night", "--threads", "1"); err != nil {
+	if err := d.Tideline("nightly", "job.yaml", "--store", "store", "--out", "night", "--threads", "1"); err != nil {
 		return err
 	}
-	if err := readJSON("night/gate.json", &r.night); err != nil {
+	if err := d.ReadJSON("night/gate.json", &r.night); err != nil {
 		return err
 	}
 	d.say("%s: %s", r.night.Outcome, r.night.Reason)
@@ -161,12 +159,12 @@ func (d *demo) compare(r *results) error {
 	}
 	r.from = nextRow()
 	r.to = d.peakAfter(r.from.Add(compareAtLeast + outage)).Add(-outage/2 - step)
-	d.running.Go(func() { d.runHPA(published.Spec(), r.from) })
-	if err := errors.Join(d.sleepUntil(r.from.Add(-step/4)), os.Remove(pause)); err != nil {
+	d.Go(func() { d.runHPA(published.Spec(), r.from) })
+	if err := errors.Join(d.SleepUntil(r.from.Add(-step/4)), os.Remove(pause)); err != nil {
 		return err
 	}
 	d.say("the controller resizes the service for %v, and the HPA rule its twin", r.to.Sub(r.from))
-	if err := d.sleepUntil(r.to.Add(step / 2)); err != nil {
+	if err := d.SleepUntil(r.to.Add(step / 2)); err != nil {
 		return err
 	}
 	r.policy, r.hpa = d.orders.between(r.from, r.to), d.twin.between(r.from, r.to)
@@ -177,7 +175,7 @@ func (d *demo) compare(r *results) error {
 // runHPA resizes the twin by the scorecard's rule hpa, from what Prometheus has.
 func (d *demo) runHPA(spec trainer.Spec, from time.Time) {
 	rule := rival.HPA(&simulate.World{Spec: spec}, rival.HPAAt70(step)).Start()
-	for row := from; d.sleepUntil(row.Add(step/4)) == nil; row = row.Add(step) {
+	for row := from; d.SleepUntil(row.Add(step/4)) == nil; row = row.Add(step) {
 		size := d.twin.size()
 		resizing := size.resizing || size.settled.After(row.Add(-step/2))
 		o := trainer.Observation{Time: row, Load: d.loadOf(d.twin, row), Nodes: size.wanted, Resizing: resizing}
@@ -191,16 +189,16 @@ func (d *demo) predict(r *results) error {
 	if err := d.importTable(d.orders, r.recordedFrom, r.to, "live.parquet"); err != nil {
 		return err
 	}
-	err := d.tideline("evaluate", "job.yaml", "--policy", "night/policy.safetensors", "--out", "predicted",
-		"--set", "demand.path=live.parquet", "--set", "demand.test_from="+stamp(r.from))
+	err := d.Tideline("evaluate", "job.yaml", "--policy", "night/policy.safetensors", "--out", "predicted",
+		"--set", "demand.path=live.parquet", "--set", "demand.test_from="+rig.Stamp(r.from))
 	if err != nil {
 		return err
 	}
-	return readJSON("predicted/scorecard.json", &r.predicted)
+	return d.ReadJSON("predicted/scorecard.json", &r.predicted)
 }
 
 // loadOf is NaN where Prometheus has no answer.
 func (d *demo) loadOf(s *service, at time.Time) float64 {
-	load, _ := d.queries.At(d.ctx, rateOf("demo_requests_total", s, step.String()), at)
+	load, _ := d.queries.At(d.Ctx, rateOf("demo_requests_total", s, step.String()), at)
 	return load
 }

@@ -14,14 +14,6 @@ import (
 	"github.com/tideline/tideline/internal/table/survey"
 )
 
-func readJSON(name string, into any) error {
-	data, err := os.ReadFile(filepath.Join(folder, name))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
-}
-
 // recordedRows returns the Unix times of the rows with a load that the controller has on the disk.
 func recordedRows() (map[int64]bool, error) {
 	recordings := table.Source{Path: filepath.Join(folder, "recordings")}

@@ -9,13 +9,13 @@ import (
 // breakThings kills each part at a bad moment, and requires the controller to go on afterwards.
 func (d *demo) breakThings(r *results) error {
 	peak := d.peakAfter(r.to)
-	if err := d.sleepUntil(peak.Add(-outage / 2)); err != nil {
+	if err := d.SleepUntil(peak.Add(-outage / 2)); err != nil {
 		return err
 	}
 	d.say("killing Prometheus")
-	d.prometheus.kill()
+	d.prometheus.Kill()
 	r.blindFrom = time.Now()
-	if err := d.sleepUntil(peak.Add(outage / 2)); err != nil {
+	if err := d.SleepUntil(peak.Add(outage / 2)); err != nil {
 		return err
 	}
 	r.blindTo = time.Now()
@@ -27,11 +27,11 @@ func (d *demo) breakThings(r *results) error {
 	}
 
 	d.say("killing the store")
-	d.store.kill()
-	if err := d.await("the controller to miss the store", d.missesStore); err != nil {
+	d.store.Kill()
+	if err := d.Await("the controller to miss the store", d.missesStore); err != nil {
 		return err
 	}
-	if err := d.awaitOrder("a resize without the store", d.controller.kill); err != nil {
+	if err := d.awaitOrder("a resize without the store", d.controller.Kill); err != nil {
 		return err
 	}
 	d.say("killed the controller between an order and its answer; restarting it without the store")
@@ -52,13 +52,13 @@ func (d *demo) breakThings(r *results) error {
 	if err := d.startStore(); err != nil {
 		return err
 	}
-	if err := d.await("the controller to find the store again", func() bool { return !d.missesStore() }); err != nil {
+	if err := d.Await("the controller to find the store again", func() bool { return !d.missesStore() }); err != nil {
 		return err
 	}
 	if err := d.awaitOrder("a resize with everything back", nil); err != nil {
 		return err
 	}
-	if err := d.controller.end(syscall.SIGTERM); err != nil {
+	if err := d.controller.End(syscall.SIGTERM); err != nil {
 		return fmt.Errorf("stopping the controller: %w", err)
 	}
 	r.orders, r.seconds = d.orders.books()
@@ -81,5 +81,5 @@ func (d *demo) awaitOrder(what string, meanwhile func()) error {
 		came <- struct{}{}
 	}
 	d.orders.mutex.Unlock()
-	return d.await(what, func() bool { return len(came) > 0 })
+	return d.Await(what, func() bool { return len(came) > 0 })
 }

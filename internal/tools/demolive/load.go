@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"github.com/tideline/tideline/internal/testkit/rig"
 )
 
 // loadAt is the requests in one second of the demo: a wave that starts at its trough, with noise.
@@ -25,15 +27,15 @@ func (d *demo) generate(start time.Time) {
 	for second := 0; ; second++ {
 		for i, requests := 0, loadAt(second); i < requests; i++ {
 			due := start.Add(time.Duration(second)*time.Second + time.Duration(i)*time.Second/time.Duration(requests))
-			if d.sleepUntil(due) != nil {
+			if d.SleepUntil(due) != nil {
 				return
 			}
 			if time.Since(due) > tooLate {
 				d.unsent.Add(1)
 				continue
 			}
-			go answers(d.orders.URL + "/work")
-			go answers(d.twin.URL + "/work")
+			go rig.Answers(d.orders.URL + "/work")
+			go rig.Answers(d.twin.URL + "/work")
 		}
 	}
 }

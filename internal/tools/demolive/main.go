@@ -5,12 +5,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
+
+	"github.com/tideline/tideline/internal/testkit/rig"
 )
 
 func main() {
@@ -30,12 +29,5 @@ func run(args []string) error {
 	case len(args) > 0:
 		return errors.New("it takes no arguments")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	d := new(demo)
-	err := d.run(ctx)
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	return err
+	return rig.Demo(folder, func(r *rig.Rig) error { return (&demo{Rig: r}).run() })
 }

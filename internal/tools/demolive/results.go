@@ -10,6 +10,7 @@ import (
 
 	"github.com/tideline/tideline/internal/gate"
 	"github.com/tideline/tideline/internal/scaling/scorecard"
+	"github.com/tideline/tideline/internal/testkit/rig"
 )
 
 const (
@@ -163,7 +164,7 @@ func (r *results) noRecordingLost() check {
 				lost++
 			}
 		case beforeKill && !r.rowsAtKill[row], !r.rowsAtEnd[row]:
-			c.detail = fmt.Sprintf("the row %s is missing, though a flush was due after it", stamp(d.Row))
+			c.detail = fmt.Sprintf("the row %s is missing, though a flush was due after it", rig.Stamp(d.Row))
 		}
 	}
 	c.passed = c.detail == "" && rows > 0

@@ -12,27 +12,14 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/tideline/tideline/internal/testkit/rig"
 )
-
-var client = &http.Client{
-	Timeout:   30 * time.Second,
-	Transport: &http.Transport{MaxIdleConnsPerHost: 16, IdleConnTimeout: 10 * time.Second},
-}
-
-// answers reports whether a GET succeeds.
-func answers(url string) bool {
-	response, err := client.Get(url)
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
-}
 
 // service deals requests out to its workers in turn, and keeps its own books. A request that a worker refuses is lost.
 type service struct {
-	name       string
-	supervisor *supervisor
+	name string
+	rig  *rig.Rig
 	*httptest.Server
 
 	mutex            sync.Mutex
@@ -47,7 +34,7 @@ type service struct {
 }
 
 type worker struct {
-	*process
+	*rig.Process
 	url  string
 	life *life
 }
@@ -72,8 +59,8 @@ type order struct {
 	resizing bool
 }
 
-func newService(name string, supervisor *supervisor) *service {
-	s := &service{name: name, supervisor: supervisor, seconds: map[int64]tally{}}
+func newService(name string, r *rig.Rig) *service {
+	s := &service{name: name, rig: r, seconds: map[int64]tally{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /work", s.serve)
 	routes.HandleFunc("GET /metrics", s.metrics)
@@ -94,7 +81,7 @@ func (s *service) serve(w http.ResponseWriter, _ *http.Request) {
 		url = s.ready[s.offered%len(s.ready)].url
 	}
 	s.mutex.Unlock()
-	served := url != "" && answers(url+"/work")
+	served := url != "" && rig.Answers(url+"/work")
 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -153,7 +140,7 @@ func (s *service) resize(to int) {
 	defer s.mutex.Unlock()
 	change := func(work func()) {
 		s.changing++
-		s.supervisor.running.Go(func() {
+		s.rig.Go(func() {
 			work()
 			s.mutex.Lock()
 			defer s.mutex.Unlock()
@@ -166,7 +153,7 @@ func (s *service) resize(to int) {
 		s.lives = append(s.lives, paid)
 		change(func() {
 			if err := s.boot(paid); err != nil {
-				s.supervisor.fail(fmt.Errorf("a worker of %s: %w", s.name, err))
+				s.rig.Fail(fmt.Errorf("a worker of %s: %w", s.name, err))
 			}
 		})
 	}
@@ -189,12 +176,12 @@ func (s *service) boot(paid *life) error {
 		return err
 	}
 	inheritSocket := func(c *exec.Cmd) { c.ExtraFiles = []*os.File{socket} }
-	w.process, err = s.supervisor.start("workers.log", inheritSocket, self, workerRole)
+	w.Process, err = s.rig.Start("workers.log", inheritSocket, self, workerRole)
 	_ = socket.Close()
 	if err != nil {
 		return err
 	}
-	if !answers(w.url + "/ready") {
+	if !rig.Answers(w.url + "/ready") {
 		return fmt.Errorf("%s did not boot", w.url)
 	}
 	s.mutex.Lock()
@@ -204,8 +191,8 @@ func (s *service) boot(paid *life) error {
 }
 
 func (s *service) retire(w worker) {
-	_ = s.supervisor.sleepUntil(time.Now().Add(drain)) // it ends either way
-	w.kill()
+	_ = s.rig.SleepUntil(time.Now().Add(drain)) // it ends either way
+	w.Kill()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	w.life.ended = time.Now()
