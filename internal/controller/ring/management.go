@@ -83,7 +83,7 @@ func (m Management) Nodes(ctx context.Context, address string) (nodes []Node, er
 }
 
 // Schema implements Source.
-func (m Management) Schema(ctx context.Context, address, datacenter string) (Schema, error) {
+func (m Management) Schema(ctx context.Context, address string, d *Datacenter) (Schema, error) {
 	members, err := m.endpoints(ctx, address)
 	if err != nil {
 		return Schema{}, err
@@ -102,7 +102,7 @@ func (m Management) Schema(ctx context.Context, address, datacenter string) (Sch
 		if err := m.get(ctx, address, path, &options); err != nil {
 			return Schema{}, err
 		}
-		schema.Replicas = max(schema.Replicas, replicasIn(options, datacenter))
+		schema.Replicas = max(schema.Replicas, replicasIn(options, d.Name))
 	}
 	return schema, nil
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,7 +22,7 @@ var (
 	states = map[string]State{"N": Normal, "L": Leaving, "J": Joining, "M": Moving}
 	units  = map[string]float64{"bytes": 1, "B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 
-	schemaVersion = regexp.MustCompile(`(?m)^\s+(?:[0-9a-f-]{36}|UNREACHABLE): \[`)
+	schemaVersion = regexp.MustCompile(`(?m)^\s+(?:[0-9a-f-]{36}|UNREACHABLE): \[(.*)\]`)
 	replication   = regexp.MustCompile(`(?m)Replication class: \S+ \{(.*)\}`)
 	// A repair has a pool of its own on its coordinator, for as long as it lasts, and keeps others busy elsewhere.
 	repairPool = regexp.MustCompile(`(?m)^Repair#\d+\s|^(?:Repair-Task|ValidationExecutor)\s+(?:[1-9]|0\s+[1-9])`)
@@ -83,7 +84,7 @@ func parseNode(line string) (Node, error) {
 }
 
 // Schema implements Source.
-func (n Nodetool) Schema(ctx context.Context, address, datacenter string) (Schema, error) {
+func (n Nodetool) Schema(ctx context.Context, address string, d *Datacenter) (Schema, error) {
 	printed, err := n(ctx, address, "describecluster")
 	if err != nil {
 		return Schema{}, err
@@ -92,14 +93,22 @@ func (n Nodetool) Schema(ctx context.Context, address, datacenter string) (Schem
 	if len(keyspaces) == 0 {
 		return Schema{}, errors.New("nodetool describecluster shows no keyspaces, as it does from Cassandra 4.0 on")
 	}
-	schema := Schema{Agreed: len(schemaVersion.FindAllString(printed, -1)) == 1}
+	// A node that has just left is still listed for a while, as unreachable.
+	versions := 0
+	for _, version := range schemaVersion.FindAllStringSubmatch(printed, -1) {
+		holders := strings.Split(version[1], ", ")
+		if slices.ContainsFunc(d.wholeRing, func(n Node) bool { return slices.Contains(holders, n.Address) }) {
+			versions++
+		}
+	}
+	schema := Schema{Agreed: versions == 1}
 	for _, keyspace := range keyspaces {
 		options := map[string]string{}
 		for option := range strings.SplitSeq(keyspace[1], ", ") {
 			name, value, _ := strings.Cut(option, "=")
 			options[name] = value
 		}
-		schema.Replicas = max(schema.Replicas, replicasIn(options, datacenter))
+		schema.Replicas = max(schema.Replicas, replicasIn(options, d.Name))
 	}
 	return schema, nil
 }

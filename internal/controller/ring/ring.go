@@ -39,6 +39,8 @@ type Datacenter struct {
 	Replicas int
 	// Trouble says why no topology may change now, here or in any other data center. It is empty if one may.
 	Trouble string
+
+	wholeRing []Node
 }
 
 // Serving counts the nodes that serve.

@@ -23,7 +23,7 @@ const (
 type Source interface {
 	// Nodes returns the whole ring, as a node sees it.
 	Nodes(ctx context.Context, address string) ([]Node, error)
-	Schema(ctx context.Context, address, datacenter string) (Schema, error)
+	Schema(ctx context.Context, address string, d *Datacenter) (Schema, error)
 	// Maintenance says what the node itself is doing that a topology change must not disturb, or returns "".
 	Maintenance(ctx context.Context, address string) (string, error)
 }
@@ -89,7 +89,7 @@ func (w *Watch) members(ctx context.Context, contacts []string) (d *Datacenter, 
 	if err != nil {
 		return nil, "", err
 	}
-	d = &Datacenter{Trouble: troubleAmong(nodes)}
+	d = &Datacenter{Trouble: troubleAmong(nodes), wholeRing: slices.Clone(nodes)}
 	for _, address := range contacts {
 		i := slices.IndexFunc(nodes, func(n Node) bool { return n.Address == address })
 		if i < 0 {
@@ -112,7 +112,7 @@ func (w *Watch) readSchema(ctx context.Context, contact string, d *Datacenter, a
 	if d.Trouble != "" || schema.Agreed && age < schemaLasts && !anew {
 		return schema, nil
 	}
-	schema, err := w.Source.Schema(ctx, contact, d.Name)
+	schema, err := w.Source.Schema(ctx, contact, d)
 	if err != nil {
 		return Schema{}, err
 	}

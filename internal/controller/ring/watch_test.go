@@ -75,6 +75,7 @@ func TestWhatStopsATopologyChange(t *testing.T) {
 		{"status", west("UN  10.1.0.1  1,5 GiB  16  ?  " + id + "  r1"), ""},
 		{"describecluster", schemas(id + ": [127.0.9.4]"), "the nodes disagree on the schema"},
 		{"describecluster", schemas("UNREACHABLE: [127.0.9.4]"), "the nodes disagree on the schema"},
+		{"describecluster", schemas("UNREACHABLE: [127.0.9.77]"), ""},
 		{"127.0.9.3 tpstats", printed("tpstats-repair"), "a repair runs on the node 127.0.9.3"},
 		{"127.0.9.3 compactionstats", printed("compactionstats-cleanup"), "a cleanup runs on the node 127.0.9.3"},
 	} {

@@ -93,7 +93,7 @@ func (p *playedRing) nodetool(ctx context.Context, address string, arguments ...
 	case "status":
 		answer = p.status()
 	case "describecluster":
-		answer = fmt.Sprintf(" %036d: [all]\nReplication class: NetworkTopologyStrategy {dc1=3}", 0)
+		answer = fmt.Sprintf(" %036d: [10.0.0.1]\nReplication class: NetworkTopologyStrategy {dc1=3}", 0)
 	case "tpstats":
 		answer = map[bool]string{true: "Repair#4  1  0"}[address == p.repairOn]
 	case "netstats":
