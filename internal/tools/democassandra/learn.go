@@ -23,8 +23,9 @@ var confirmed = []string{
 	// A day of this demand is over in minutes.
 	"--set", "cluster.max_resizes_per_day=0",
 	"--set", "demand.seasonal=false",
+	"--set", "demand.max_gap=30s",
 	"--set", "prices.node_hour=3600",
-	"--set", fmt.Sprint("prices.million_unserved=", 1e6*unservedPrice),
+	"--set", fmt.Sprintf("prices.million_unserved=%.0f", 1e6*unservedPrice),
 	"--set", fmt.Sprint("prices.resize=", resizePrice),
 }
 

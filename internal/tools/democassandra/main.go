@@ -21,8 +21,8 @@ const (
 	minNodes, maxNodes = cassandra.Replicas, 6
 	megabytes          = 16
 
-	// Prices are in seconds of one node. Lacking a node costs ten times as much as running one.
-	unservedPrice = 10.0 / nodeRate // of a request
+	// Prices are in seconds of one node. Lacking a node costs thirty times as much as running one.
+	unservedPrice = 30.0 / nodeRate // of a request
 	resizePrice   = 5
 )
 
