@@ -15,6 +15,8 @@ const (
 	// LevelUnit is the fixed-point scale of levels.
 	LevelUnit = 1 << 16
 	longAgo   = 1 << 30
+	// fewestWhole steps are kept whole, so that a restored guard has something to learn the nodes' speed from.
+	fewestWhole = 1024
 )
 
 // Observation is scaling.Observation, which describes each field.
@@ -49,32 +51,33 @@ type Step struct {
 	Wanted    int16   // by the rule
 	Saturated int16   // steps in a row, passing over those of a resize
 
-	levelSum    int64                  // over all steps so far; only differences are used
-	movementSum int64                  // likewise, of the absolute changes of level
-	cyclesSeen  [spec.CycleKinds]uint8 // the days, and the weeks, behind the usual change
-	observed    bool                   // false for a step of a gap
+	levelSum    int64 // over all steps so far; only differences are used
+	movementSum int64 // likewise, of the absolute changes of level
 
 	lastKnown        int16  // size
 	growths, shrinks uint16 // so far; only differences are used, so they may wrap around
 }
 
-// History is a ring with a Step for each slot from oldest to head. A slot counts steps from the Unix epoch.
+// History has a load for each slot from oldest to head, and a whole Step for the recent ones.
+// A slot counts steps from the Unix epoch.
 type History struct {
-	spec         *spec.Spec
-	steps        []Step
-	metrics      []float64
-	oldest, head int64
-	seasons      seasons
+	spec                      *spec.Spec
+	steps                     []Step // a ring
+	oldest, oldestWhole, head int64
+	loads                     loads
+	seasons                   seasons
 }
 
 // New returns an empty history, with room for all that a policy looks back on.
 func New(s *spec.Spec) History {
-	length := 1 << bits.Len(uint(s.KeptSteps()+RewindRoom-1))
+	whole := powerOfTwo(max(s.WholeSteps()+RewindRoom, fewestWhole))
 	return History{
-		spec: s, head: -1, steps: make([]Step, length), metrics: make([]float64, length*len(s.Metrics)),
-		seasons: newSeasons(s, length),
+		spec: s, head: -1, steps: make([]Step, whole),
+		loads: newLoads(max(s.KeptSteps()+RewindRoom, whole), len(s.Metrics)), seasons: newSeasons(s, whole),
 	}
 }
+
+func powerOfTwo(least int) int { return 1 << bits.Len(uint(least-1)) }
 
 // Slot numbers the step whose end is nearest to t, so that a timer's jitter does no harm.
 func (h *History) Slot(t time.Time) int64 {
@@ -95,19 +98,9 @@ func (h *History) Head() int64 { return h.head }
 // Latest returns the latest step.
 func (h *History) Latest() *Step { return &h.steps[h.index(h.head)] }
 
-// Back returns the step so many before the latest or, if the history is shorter, its oldest.
-func (h *History) Back(steps int) *Step { return &h.steps[h.index(max(h.head-int64(steps), h.oldest))] }
-
-// LoadAt returns the load at a slot, unless that lies outside the history or in a long gap.
-func (h *History) LoadAt(slot int64) (load float64, known bool) {
-	step := &h.steps[h.index(slot)]
-	return step.Load, slot >= h.oldest && slot <= h.head && step.Run > 0
-}
-
-// Metrics returns the values of the spec's metrics, so many steps before the latest.
-func (h *History) Metrics(back int) []float64 {
-	count := len(h.spec.Metrics)
-	return h.metrics[h.index(h.head-int64(back))*count:][:count]
+// Back returns the step so many before the latest or, if the history is shorter, its oldest whole one.
+func (h *History) Back(steps int) *Step {
+	return &h.steps[h.index(max(h.head-int64(steps), h.oldestWhole))]
 }
 
 func (h *History) index(slot int64) int { return int(slot & int64(len(h.steps)-1)) }
@@ -115,18 +108,35 @@ func (h *History) index(slot int64) int { return int(slot & int64(len(h.steps)-1
 // Rewind makes the last observation up to a slot the latest.
 func (h *History) Rewind(slot int64) {
 	h.head = min(h.head, slot)
-	for !h.Empty() && !h.Latest().observed {
+	for !h.Empty() && h.loads.sources[h.loads.index(h.head)] != observed {
 		h.head--
+	}
+	if !h.Empty() && h.head < h.oldestWhole {
+		h.rebuild()
 	}
 	h.seasons.findClockChange(h.spec, h.head)
 }
+
+// rebuild makes the steps again from their loads, after a rewind to before the whole ones.
+func (h *History) rebuild() {
+	first, last := h.oldest, h.head
+	h.head = first - 1
+	for slot := first; slot <= last; slot++ {
+		if at := h.loads.index(slot); h.loads.sources[at] == observed {
+			h.Add(&Observation{Time: h.timeOf(slot), Load: h.loads.values[at]}, h.loads.metricsAt(slot))
+		}
+	}
+}
+
+func (h *History) timeOf(slot int64) time.Time { return time.Unix(0, slot*int64(h.spec.Step)).UTC() }
 
 // Add records an observation with its metrics, in place of any from its step on.
 func (h *History) Add(o *Observation, metrics []float64) *Step {
 	slot := h.Slot(o.Time)
 	h.Rewind(slot - 1)
-	if h.Empty() || slot-h.head >= int64(len(h.steps)) {
+	if h.Empty() || slot-h.head >= int64(len(h.loads.values)) {
 		h.oldest = slot
+		h.oldestWhole = slot
 		h.head = slot - 1
 		*h.Latest() = Step{Rested: longAgo}
 	}
@@ -134,14 +144,17 @@ func (h *History) Add(o *Observation, metrics []float64) *Step {
 	for h.head < slot-1 {
 		before, gap := h.advance()
 		gap.Wanted = before.Wanted
+		source := repeated
 		if !bridged {
 			gap.Run = 0
 			gap.Saturated = 0
+			source = lost
 		}
+		h.loads.set(h.head, gap.Load, source)
 		h.accumulate(before, gap)
 	}
 	before, step := h.advance()
-	step.observed = true
+	h.loads.set(slot, o.Load, observed)
 	step.Load = o.Load
 	step.Factor = spec.CapacityFactor(h.spec.Metrics, metrics)
 	step.Utilisation = known(min(o.Utilisation, 1))
@@ -217,10 +230,10 @@ func (h *History) Resizes(steps int) (growths, shrinks int) {
 func (h *History) advance() (before, step *Step) {
 	before = h.Latest()
 	h.head++
-	h.oldest = max(h.oldest, h.head-int64(len(h.steps))+1)
+	h.oldest = max(h.oldest, h.head-int64(len(h.loads.values))+1)
+	h.oldestWhole = max(h.oldestWhole, h.head-int64(len(h.steps))+1)
 	step = h.Latest()
 	*step = *before
-	step.observed = false
 	step.Expected = 0
 	step.Wanted = 0
 	step.Run = min(before.Run+1, longAgo)
@@ -240,38 +253,9 @@ func (h *History) accumulate(before, step *Step) {
 	h.addToSeasons(change)
 }
 
-// Observations returns those that the history keeps, oldest first.
-func (h *History) Observations() []Observation {
-	all := []Observation{}
-	for back := int(h.head - h.oldest); back >= 0; back-- {
-		step := h.Back(back)
-		if !step.observed {
-			continue
-		}
-		o := Observation{
-			Time: time.Unix(0, (h.head-int64(back))*int64(h.spec.Step)).UTC(), Load: step.Load,
-			Nodes: int(step.Nodes), Utilisation: float64(step.Utilisation),
-			// A policy that takes one resize at a time does not read Ready, and must pass over such a step.
-			Resizing:   step.Unsettled || step.Serving < step.Nodes,
-			Throughput: float64(step.Throughput), LatencyMS: float64(step.LatencyMS),
-		}
-		if h.spec.Resize.Overlap {
-			o.Ready = int(step.Serving)
-		}
-		if len(h.spec.Metrics) > 0 {
-			o.Metrics = map[string]float64{}
-		}
-		for i, value := range h.Metrics(back) {
-			o.Metrics[h.spec.Metrics[i].Name] = value
-		}
-		all = append(all, o)
-	}
-	return all
-}
-
 // since returns the step up to so many before the latest, within the present run, and how far back it is.
 func (h *History) since(steps int) (*Step, int64) {
-	back := min(int64(steps), int64(h.Latest().Run)-1, h.head-h.oldest)
+	back := min(int64(steps), int64(h.Latest().Run)-1, h.head-h.oldestWhole)
 	return &h.steps[h.index(h.head-back)], back
 }
 

@@ -75,3 +75,26 @@ func TestWindowsOverLevelsStopAtALongGap(t *testing.T) {
 		}
 	}
 }
+
+func TestARewindOverALongGapFindsTheLoadsBeforeIt(t *testing.T) {
+	s := &spec.Spec{Step: time.Minute, Forecast: &spec.Forecast{Lead: 1, Floor: 1, Days: 7}}
+	add := func(h *History, row int) {
+		h.Add(&Observation{Time: time.Unix(int64(60*row), 0), Load: float64(row % 97), Nodes: 4}, nil)
+	}
+	rewound, plain := New(s), New(s)
+	for row := range 3000 {
+		add(&rewound, row)
+		add(&plain, row)
+	}
+	add(&rewound, 3000+2*fewestWhole)
+	rewound.Rewind(2999 + 2*fewestWhole)
+	add(&rewound, 3000)
+	add(&plain, 3000)
+	got, want := rewound.Season(0, 5), plain.Season(0, 5)
+	if rewound.MeanLevel(256) != plain.MeanLevel(256) || got.Seen != 2 || got.Change(3) != want.Change(3) {
+		t.Errorf("the mean is %v, not %v, with %d days seen", rewound.MeanLevel(256), plain.MeanLevel(256), got.Seen)
+	}
+	if kept := plain.Observations(); len(kept) != 3001 || kept[5].Load != 5 || kept[2000].Nodes != 4 {
+		t.Errorf("it keeps %d observations, such as %+v", len(kept), kept[5])
+	}
+}

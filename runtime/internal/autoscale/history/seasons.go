@@ -16,18 +16,28 @@ type seasons struct {
 	cycles  [spec.CycleKinds]spec.Cycle
 	changes []int32 // of level at each step, or noChange
 	usual   [spec.CycleKinds][]int32
+	seen    [spec.CycleKinds][]uint8 // the days, or the weeks, behind each usual change
 
 	// The slot at which the clocks last changed, and by how many steps.
 	clockChanged, clockShift int64
 	clockSteady              [2]int64 // the heads, from and before, for which those two hold
 }
 
-func newSeasons(s *spec.Spec, length int) seasons {
+// newSeasons leaves room for a rewind by some steps.
+func newSeasons(s *spec.Spec, room int) seasons {
 	all := seasons{cycles: s.Cycles()}
-	if all.cycles != [spec.CycleKinds]spec.Cycle{} {
-		all.changes = make([]int32, length)
-		all.usual = [spec.CycleKinds][]int32{make([]int32, length), make([]int32, length)}
+	// A change of the clocks makes a cycle longer.
+	room += int(2 * time.Hour / s.Step)
+	reach := 0
+	for kind, c := range all.cycles {
+		if c.Count == 0 {
+			continue
+		}
+		length := powerOfTwo(int(c.Period) + spec.ProfileBack + room)
+		all.usual[kind], all.seen[kind] = make([]int32, length), make([]uint8, length)
+		reach = max(reach, (c.Count-1)*int(c.Period)+room)
 	}
+	all.changes = make([]int32, reach)
 	return all
 }
 
@@ -37,22 +47,31 @@ func (h *History) addToSeasons(change int32) {
 	if len(s.changes) == 0 {
 		return
 	}
-	s.changes[h.index(h.head)] = change
+	now := wrap(h.head, len(s.changes))
+	s.changes[now] = change
 	s.findClockChange(h.spec, h.head)
 	for kind, c := range s.cycles {
+		if c.Count == 0 {
+			continue
+		}
 		var sum, seen int64
 		for steps, end := int64(0), int64(c.Count)*c.Period; steps < end; steps += c.Period {
 			slot := h.sameTimeAgo(steps)
-			if slot < h.oldest {
+			if slot < h.oldest || h.head-slot >= int64(len(s.changes)) {
 				break
 			}
-			if earlier := s.changes[int(slot)&(len(s.changes)-1)]; earlier != noChange {
+			then := now - int(h.head-slot)
+			if then < 0 {
+				then += len(s.changes)
+			}
+			if earlier := s.changes[then]; earlier != noChange {
 				sum += int64(earlier)
 				seen++
 			}
 		}
-		s.usual[kind][h.index(h.head)] = int32(sum / max(seen, 1))
-		h.Latest().cyclesSeen[kind] = uint8(seen)
+		at := int(h.head) & (len(s.usual[kind]) - 1)
+		s.usual[kind][at] = int32(sum / max(seen, 1))
+		s.seen[kind][at] = uint8(seen)
 	}
 }
 
@@ -73,7 +92,8 @@ func (h *History) Season(kind, ahead int) Season {
 	if c.Count == 0 || then-spec.ProfileBack < h.oldest || then+int64(ahead) > h.head {
 		return Season{}
 	}
-	return Season{int(h.steps[h.index(then)].cyclesSeen[kind]), h.seasons.usual[kind], int(then)}
+	seen := h.seasons.seen[kind]
+	return Season{int(seen[int(then)&(len(seen)-1)]), h.seasons.usual[kind], int(then)}
 }
 
 // sameTimeAgo returns the slot at which the local clock read as it does now, a number of days' steps ago.

@@ -70,12 +70,18 @@ func (s *Spec) Cycles() (all [CycleKinds]Cycle) {
 	return all
 }
 
-// HistorySteps returns how many steps a new scaler must be shown to decide as one that has always run.
-func (s *Spec) HistorySteps() int {
+// WholeSteps returns how far a decision looks back on anything but the load.
+func (s *Spec) WholeSteps() int {
 	steps := max(LongestMean, s.Rule.WindowSteps, s.CooldownSteps, s.Resize.BootSteps)
 	if s.Resize.MostPerDay > 0 {
 		steps = max(steps, s.DaySteps())
 	}
+	return steps
+}
+
+// HistorySteps returns how many steps a new scaler must be shown to decide as one that has always run.
+func (s *Spec) HistorySteps() int {
+	steps := s.WholeSteps()
 	if s.Planner != nil {
 		steps = max(steps, RecentSteps+CalibrationSteps+1)
 	}
