@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/user"
 
 	"github.com/spf13/cobra"
 
@@ -14,15 +17,17 @@ import (
 func storeRollbackCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rollback SERVICE [VERSION] --store LOCATION",
-		Short: "Put an earlier version back in service",
+		Short: "Put an earlier version back in service, and keep it there",
 		Long: "Put an earlier version back in service: " +
 			"by default the nearest one that is whole and was not rolled back itself.\n" +
-			"The next night may replace it, unless you pin it.",
-		Example: `  tideline store rollback orders --store store
+			"It is pinned, so nothing is published until tideline store unpin.",
+		Example: `  tideline store rollback orders --store store --reason "shrinks too early"
   tideline store rollback orders 20260301 --store store`,
 	}
+	note := noteFlags(command)
+	noPin := command.Flags().Bool("no-pin", false, "let the next night replace it")
 	rollback := func(ctx context.Context, service *store.Service, version string) (store.Pointer, error) {
-		pointer, damaged, err := service.Rollback(ctx, version)
+		pointer, damaged, err := service.Rollback(ctx, version, !*noPin, *note)
 		for _, cause := range damaged {
 			command.PrintErrln("warning: passed over a version:", cause)
 		}
@@ -37,9 +42,30 @@ func storePinCommand() *cobra.Command {
 		Short:   "Hold a version in service, by default the current one, and publish nothing until unpin",
 		Example: "  tideline store pin orders --store store",
 	}
+	note := noteFlags(command)
 	return moveCommand(command, func(ctx context.Context, s *store.Service, version string) (store.Pointer, error) {
-		return s.Pin(ctx, version)
+		return s.Pin(ctx, version, *note)
 	})
+}
+
+// noteFlags are for what the store records of a change.
+func noteFlags(command *cobra.Command) *store.Note {
+	note := &store.Note{By: whoIsRunning()}
+	command.Flags().Func("by", "the `NAME` to record (default USER@HOST)", func(name string) error {
+		note.By = name
+		return nil
+	})
+	command.Flags().StringVar(&note.Reason, "reason", "", "the `TEXT` to record of why")
+	return note
+}
+
+func whoIsRunning() string {
+	name := fmt.Sprint("user ", os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname() // it is only for people to read
+	return cmp.Or(os.Getenv("SUDO_USER"), name) + "@" + host
 }
 
 // moveAction puts a version in service. The version is "" if none was named.
@@ -73,8 +99,9 @@ func storeUnpinCommand() *cobra.Command {
 		Example: "  tideline store unpin orders --store store",
 		Args:    cobra.ExactArgs(1),
 	}
+	note := noteFlags(command)
 	return onService(command, func(ctx context.Context, contents store.Contents, _ []store.Version) error {
-		pointer, err := contents.Service.Unpin(ctx)
+		pointer, err := contents.Service.Unpin(ctx, *note)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ type Contents struct {
 	Service  *Service
 	Pointer  Pointer
 	Versions []Version // oldest first
+	Changes  []Change  // likewise
 }
 
 // Contents reads a service's index. A service that has published nothing is the user's mistake.
@@ -22,11 +23,14 @@ func (s *Store) Contents(ctx context.Context, name string) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	pointer, versions, err := service.Versions(ctx)
+	x, _, err := service.readIndex(ctx)
 	if errors.Is(err, ErrEmpty) {
 		err = fault.Input("%w", err)
 	}
-	return Contents{Service: service, Pointer: pointer, Versions: versions}, err
+	if err != nil {
+		return Contents{Service: service}, err
+	}
+	return Contents{Service: service, Pointer: x.pointer(), Versions: x.Versions, Changes: x.Changes}, nil
 }
 
 // Find returns the one version whose name starts so.

@@ -64,6 +64,7 @@ type index struct {
 	Job string `json:"job,omitempty"`
 	// Versions are in order of publication. The last is never pruned.
 	Versions []Version `json:"versions"`
+	Changes  []Change  `json:"changes,omitempty"` // the operators' last ones, oldest first
 }
 
 // find returns a version's place, or -1.

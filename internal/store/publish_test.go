@@ -34,13 +34,13 @@ func testPublishing(t *testing.T, location string) {
 	wantError(t, second(service.File(ctx, p[1].Version, "absent")), fs.ErrNotExist)
 	wantError(t, second(service.Publish(ctx, candidate(3, 3, p[1]))), ErrChanged)
 	wantError(t, second(service.Publish(ctx, candidate(1, 9, p[2]))), ErrOutOfOrder)
-	pinned := testkit.Must(service.Pin(ctx, ""))
+	pinned := testkit.Must(service.Pin(ctx, "", Note{}))
 	wantError(t, second(service.Publish(ctx, candidate(3, 3, pinned))), ErrPinned)
 	if again := testkit.Must(service.Publish(ctx, candidate(2, 2, p[1]))); again != pinned {
 		t.Errorf("publishing again gave %+v", again)
 	}
-	testkit.Must(service.Unpin(ctx))
-	back, _, err := service.Rollback(ctx, "")
+	testkit.Must(service.Unpin(ctx, Note{}))
+	back, _, err := service.Rollback(ctx, "", false, Note{})
 	if err != nil || back.Version != p[1].Version {
 		t.Fatalf("rolled back to %+v: %v", back, err)
 	}

@@ -4,16 +4,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tideline/tideline/internal/cli/fault"
 )
 
 var errUnusable = errors.New("a controller would refuse it")
 
+// keptChanges bounds the index, which every controller reads each minute.
+const keptChanges = 100
+
+// Note says who makes a change by hand, and why.
+type Note struct {
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Change is the record of a rollback, a pin or an unpin.
+type Change struct {
+	Time   time.Time `json:"time"`
+	Action string    `json:"action"`
+	From   string    `json:"from"`
+	To     string    `json:"to"`
+	Note
+}
+
 // Rollback puts a version back in service or, given "", the nearest earlier one that is whole and has not itself been
-// rolled back. It also returns what was wrong with those that it passed over. A pin stays, and moves with the pointer.
-func (s *Service) Rollback(ctx context.Context, version string) (pointer Pointer, damaged []error, err error) {
-	pointer, err = s.override(ctx, func(x *index) error {
+// rolled back. It also returns what was wrong with those that it passed over.
+// It can pin that version in the same write, so that no night comes between. An earlier pin stays either way.
+func (s *Service) Rollback(
+	ctx context.Context, version string, pin bool, note Note,
+) (pointer Pointer, damaged []error, err error) {
+	pointer, err = s.override(ctx, "rollback", note, func(x *index) error {
+		x.Pinned = x.Pinned || pin
 		if version != "" {
 			return s.moveTo(ctx, x, version)
 		}
@@ -34,8 +57,8 @@ func (s *Service) Rollback(ctx context.Context, version string) (pointer Pointer
 }
 
 // Pin stops publishing, with a version in service: the given one or, given "", the current one.
-func (s *Service) Pin(ctx context.Context, version string) (Pointer, error) {
-	return s.override(ctx, func(x *index) error {
+func (s *Service) Pin(ctx context.Context, version string, note Note) (Pointer, error) {
+	return s.override(ctx, "pin", note, func(x *index) error {
 		x.Pinned = true
 		if version == "" {
 			return s.moveTo(ctx, x, x.Current)
@@ -45,8 +68,8 @@ func (s *Service) Pin(ctx context.Context, version string) (Pointer, error) {
 }
 
 // Unpin lets publishing go on.
-func (s *Service) Unpin(ctx context.Context) (Pointer, error) {
-	return s.override(ctx, func(x *index) error {
+func (s *Service) Unpin(ctx context.Context, note Note) (Pointer, error) {
+	return s.override(ctx, "unpin", note, func(x *index) error {
 		x.Pinned = false
 		return nil
 	})
@@ -54,7 +77,7 @@ func (s *Service) Unpin(ctx context.Context) (Pointer, error) {
 
 // override makes an operator's change. If a publish overtakes it, it fails,
 // since "the one before" now means another version.
-func (s *Service) override(ctx context.Context, change func(*index) error) (Pointer, error) {
+func (s *Service) override(ctx context.Context, action string, note Note, change func(*index) error) (Pointer, error) {
 	seen, err := s.Current(ctx)
 	if err != nil {
 		return Pointer{}, err
@@ -68,6 +91,9 @@ func (s *Service) override(ctx context.Context, change func(*index) error) (Poin
 		}
 		if x.Current != seen.Version || x.Pinned != seen.Pinned {
 			x.Generation++
+			now := time.Now().UTC().Truncate(time.Second)
+			x.Changes = append(x.Changes, Change{now, action, seen.Version, x.Current, note})
+			x.Changes = x.Changes[max(len(x.Changes)-keptChanges, 0):]
 		}
 		return nil
 	})

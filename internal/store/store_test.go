@@ -39,7 +39,7 @@ func TestTheFirstFormatOpensInAFolderAndOverHTTPS(t *testing.T) {
 		wantError(t, second(testkit.Must(store.Service("other")).Current(ctx)), ErrEmpty)
 	}
 	service := testkit.Must(served.Service("eu/orders"))
-	wantError(t, second(service.Unpin(ctx)), errReadOnly)
+	wantError(t, second(service.Unpin(ctx, Note{})), errReadOnly)
 	server.Close()
 	if _, err := service.Current(ctx); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("with the server down: %v", err)

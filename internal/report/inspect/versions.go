@@ -35,6 +35,8 @@ type Entry struct {
 	Signed     bool      `json:"signed"`
 	Kind       string    `json:"kind,omitempty"`   // network or rule
 	Damage     string    `json:"damage,omitempty"` // what is wrong with its policy or scorecard
+	// Changes are those by hand that took it out of service, or pinned or unpinned it.
+	Changes []store.Change `json:"changes,omitempty"`
 
 	file *policy.File
 	card card
@@ -89,6 +91,11 @@ func readEntry(ctx context.Context, service store.Contents, version store.Versio
 		Service: service.Service.Name(), Version: version.Name, DataUntil: version.DataUntil,
 		Current: current, Pinned: current && service.Pointer.Pinned, RolledBack: version.RolledBack,
 	}
+	for _, change := range service.Changes {
+		if change.From == version.Name {
+			entry.Changes = append(entry.Changes, change)
+		}
+	}
 	data, policyErr := service.Service.Read(ctx, version, store.PolicyFile)
 	text, cardErr := service.Service.Read(ctx, version, "scorecard.json")
 	for _, err := range []error{cardErr, policyErr} {
@@ -133,6 +140,16 @@ func (l *Listing) WriteText(w io.Writer) error {
 	for _, e := range *l {
 		fmt.Fprintf(table, "%s\t%s\t%s\t", printable(e.Service), e.Version, e.DataUntil.Format(minute))
 		fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(e.Kind, "-"), e.card.headline(), e.state())
+	}
+	for _, e := range *l {
+		for _, c := range e.Changes {
+			fmt.Fprintf(table, "\n%s UTC: %s of %s by %s, leaving %s in service: %s", c.Time.Format(minute),
+				printable(c.Action), printable(e.Service), printable(c.By), printable(c.To),
+				printable(cmp.Or(c.Reason, "no reason was given")))
+		}
+	}
+	if slices.ContainsFunc(*l, func(e Entry) bool { return len(e.Changes) > 0 }) {
+		fmt.Fprintln(table)
 	}
 	return table.Flush()
 }
