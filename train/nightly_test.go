@@ -142,15 +142,15 @@ func TestNightsPublishHoldAndSkip(t *testing.T) {
 	if trained || n.inService("job") != published.Version {
 		t.Errorf("older data got past: %s", older.Reason)
 	}
-	_, _, err := n.shelf("job").Rollback(t.Context(), "")
+	_, _, err := n.shelf("job").Rollback(t.Context(), "", false, store.Note{})
 	testkit.Check(err)
 	if n.run(gate.Published, january(13, 0), anyCandidatePasses); n.inService("job") != first.Version {
 		t.Error("a rerun undid a rollback")
 	}
 
-	testkit.Must(n.shelf("job").Pin(t.Context(), ""))
+	testkit.Must(n.shelf("job").Pin(t.Context(), "", store.Note{}))
 	n.run(gate.Held, january(14, 0), anyCandidatePasses)
-	testkit.Must(n.shelf("job").Unpin(t.Context()))
+	testkit.Must(n.shelf("job").Unpin(t.Context(), store.Note{}))
 	n.run(gate.Published, january(14, 0), anyCandidatePasses)
 }
 

@@ -45,6 +45,8 @@ func serverFlags(command *cobra.Command, options *prometheus.Options) {
 		"the `DURATION` between rows (default 1m from a server, and a file's own points)")
 	headerFlag(command, &options.Headers)
 	flags.StringVar(&options.TokenFile, "token-file", "", "a `FILE` that holds a bearer token")
+	flags.StringVar(&options.Username, "username", "", "the `NAME` for basic authentication")
+	flags.StringVar(&options.PasswordFile, "password-file", "", "a `FILE` that holds that user's password")
 	flags.StringVar(&options.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust")
 	flags.StringVar(&options.CertFile, "cert-file", "", "the client's certificate, a PEM `FILE`")
 	flags.StringVar(&options.KeyFile, "key-file", "", "that certificate's key, a PEM `FILE`")

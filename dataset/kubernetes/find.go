@@ -21,20 +21,20 @@ type kind struct {
 	name, label string
 	wanted      string
 	ready       []string // the first that exists counts
-	// The pods' owner, and what follows the workload's name in the owner's name and in a pod's.
-	owner, ownerSuffix, podSuffix string
+	// The pods' owner, and what follows the workload's name in the owner's name.
+	owner, ownerSuffix string
 }
 
 var (
 	deployment = &kind{
 		name: "Deployment", label: "deployment", wanted: "kube_deployment_spec_replicas",
 		ready: []string{"kube_deployment_status_replicas_ready", "kube_deployment_status_replicas_available"},
-		owner: "ReplicaSet", ownerSuffix: "-[a-z0-9]+", podSuffix: "-[a-z0-9]+-[a-z0-9]+",
+		owner: "ReplicaSet", ownerSuffix: "-[a-z0-9]+",
 	}
 	statefulSet = &kind{
 		name: "StatefulSet", label: "statefulset", wanted: "kube_statefulset_replicas",
 		ready: []string{"kube_statefulset_status_replicas_ready"},
-		owner: "StatefulSet", podSuffix: "-[0-9]+",
+		owner: "StatefulSet",
 	}
 )
 

@@ -114,7 +114,7 @@ func newReader(o Options) (*reader, error) {
 	account := new(ingest.Account)
 	client, err := promquery.New(promquery.Config{
 		URL: o.URL, TokenFile: o.TokenFile, Timeout: o.Timeout, Headers: o.Headers,
-		CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile,
+		CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile, Username: o.Username, PasswordFile: o.PasswordFile,
 		Warn: func(warning string) { account.Warn("the server says %.300q", warning) },
 	})
 	return &reader{o, client, account}, err

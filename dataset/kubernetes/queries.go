@@ -3,9 +3,7 @@ package kubernetes
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tideline/tideline/internal/source/promquery"
 )
@@ -74,8 +72,6 @@ func (w workload) hpaLimit(limit string) string {
 		w.selector(metric), label, target, w.selector(metric, fmt.Sprintf("%s=%q", label, w.name)), w.selector(info))
 }
 
-func (w workload) podPattern() string { return regexp.QuoteMeta(w.name) + w.kind.podSuffix }
-
 // owned has a series for each of the workload's pods.
 func (w workload) owned() string {
 	owner := regexp.QuoteMeta(w.name) + w.kind.ownerSuffix
@@ -88,7 +84,7 @@ type scope struct{ matcher, clause string }
 // pods is exact where their owners are known. By name alone, a Job called like the workload could pass for it.
 func (w workload) pods(ownersKnown bool) scope {
 	if !ownersKnown {
-		return scope{matcher: fmt.Sprintf("pod=~%q", w.podPattern())}
+		return scope{matcher: fmt.Sprintf("pod=~%q", promquery.PodPattern(w.kind.name, w.name))}
 	}
 	const keptOfName = 58 // Kubernetes cuts a pod's name there, to add five random characters
 	prefix := regexp.QuoteMeta(w.name[:min(len(w.name), keptOfName)])
@@ -143,13 +139,6 @@ func (s requestSource) p99() string {
 
 var namesWorkload = regexp.MustCompile(`\$__(workload|pods)`)
 
-// fill puts the workload into a query. Its names go between double quotes, and stay text there.
-func (w workload) fill(query string, interval time.Duration) string {
-	quoted := func(text string) string {
-		whole := strconv.Quote(text)
-		return whole[1 : len(whole)-1]
-	}
-	return strings.NewReplacer(
-		"$__namespace", quoted(w.namespace), "$__workload", quoted(w.name), "$__pods", quoted(w.podPattern()),
-	).Replace(promquery.AtStep(query, interval))
+func (w workload) fill(query string) string {
+	return promquery.FillWorkload(query, w.kind.name, w.namespace, w.name)
 }

@@ -36,7 +36,7 @@ func (r *reader) read(ctx context.Context, w workload) (*dataset.Metrics, error)
 	for _, name := range slices.Sorted(maps.Keys(queries)) {
 		// A rate needs two samples in its window, also when scrapes come a little late.
 		window := max(step, queries[name].scrape*5/2).Round(time.Second)
-		times, values, err := r.series(ctx, w.fill(queries[name].text, window), step)
+		times, values, err := r.series(ctx, promquery.AtStep(w.fill(queries[name].text), window), step)
 		switch {
 		case errors.Is(err, promquery.ErrPartial):
 			r.account.Warn("some steps of %s's %s are left missing: %.400s", w.service, name, err.Error())

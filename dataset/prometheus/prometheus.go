@@ -28,6 +28,8 @@ type Options struct {
 	// URL may hold a user and a password. No report or error shows them, nor the token.
 	URL                                  string
 	TokenFile, CAFile, CertFile, KeyFile string
+	// Username and PasswordFile are for basic authentication.
+	Username, PasswordFile string
 	// Headers go with each request. Each is like "X-Scope-OrgID: shop", and is kept as secret as the token.
 	Headers []string
 	// Timeout bounds each request, and defaults to a minute.
@@ -44,7 +46,7 @@ type Options struct {
 func Import(ctx context.Context, out io.Writer, paths []string, options Options) (dataset.Report, error) {
 	forServer := options.URL+options.TokenFile+options.CAFile+options.CertFile+options.KeyFile != "" ||
 		len(options.Queries)+len(options.Headers) > 0 || !options.From.IsZero() || !options.To.IsZero() ||
-		options.Timeout != 0
+		options.Timeout != 0 || options.Username+options.PasswordFile != ""
 	// Taken for a file, a URL would be printed with its password.
 	hasURL := slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "://") })
 	switch {
@@ -79,6 +81,7 @@ func fetch(ctx context.Context, out io.Writer, server Options) (dataset.Report, 
 	client, err := promquery.New(promquery.Config{
 		URL: server.URL, TokenFile: server.TokenFile, Timeout: server.Timeout, Headers: server.Headers,
 		CAFile: server.CAFile, CertFile: server.CertFile, KeyFile: server.KeyFile,
+		Username: server.Username, PasswordFile: server.PasswordFile,
 		Warn: func(warning string) { account.Warn("the server says %.300q", warning) },
 	})
 	if err != nil {

@@ -21,6 +21,8 @@ type Config struct {
 	URL string
 	// TokenFile holds a bearer token, which goes before any password.
 	TokenFile string
+	// Username and PasswordFile keep the password out of the URL.
+	Username, PasswordFile string
 	// CAFile replaces the system's authorities. CertFile and KeyFile are the client's own certificate.
 	CAFile, CertFile, KeyFile string
 	// Headers go with each request. Each is like "Name: value".
@@ -35,8 +37,8 @@ type Endpoint struct {
 	// URL lacks the user and the password. Only its scheme and host are fit to be shown.
 	URL *url.URL
 
-	tokenFile string
-	secrets   secret.List
+	config  Config
+	secrets secret.List
 }
 
 // New checks the configuration and its files. It does not contact the server.
@@ -49,7 +51,7 @@ func New(c Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Endpoint{URL: address, tokenFile: c.TokenFile, secrets: append(secret.InURL(address), inHeaders...)}
+	e := &Endpoint{URL: address, config: c, secrets: append(secret.InURL(address), inHeaders...)}
 	settings := config.HTTPClientConfig{
 		TLSConfig:       config.TLSConfig{CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile},
 		ProxyConfig:     config.ProxyConfig{ProxyFromEnvironment: true},
@@ -60,6 +62,15 @@ func New(c Config) (*Endpoint, error) {
 	switch {
 	case (c.CertFile == "") != (c.KeyFile == ""):
 		return nil, fault.Input("a client certificate needs both its file and its key's")
+	case (c.Username == "") != (c.PasswordFile == ""):
+		return nil, fault.Input("basic authentication needs both a username and a password file")
+	case c.PasswordFile != "" && c.TokenFile != "":
+		return nil, fault.Input("give a token file or a password file, and not both")
+	case c.PasswordFile != "":
+		if _, err := readPassword(c.PasswordFile); err != nil {
+			return nil, err
+		}
+		settings.BasicAuth = &config.BasicAuth{Username: c.Username, PasswordRef: c.PasswordFile}
 	case c.TokenFile != "":
 		if _, err := readToken(c.TokenFile); err != nil {
 			return nil, err
@@ -70,7 +81,7 @@ func New(c Config) (*Endpoint, error) {
 		settings.BasicAuth = &config.BasicAuth{Username: address.User.Username(), Password: config.Secret(password)}
 	}
 	address.User = nil
-	e.Client, err = config.NewClientFromConfig(settings, "tideline", config.WithSecretManager(tokenFiles{}))
+	e.Client, err = config.NewClientFromConfig(settings, "tideline", config.WithSecretManager(secretFiles(c)))
 	if err != nil {
 		return nil, fault.Input("%w", err)
 	}
@@ -89,14 +100,32 @@ func parse(text string) (*url.URL, error) {
 
 // Secrets returns what a server that quotes a request could give away.
 func (e *Endpoint) Secrets() secret.List {
-	token, _ := readToken(e.tokenFile) // one that cannot be read was not sent
-	return append(secret.List{token}, e.secrets...)
+	// One that cannot be read was not sent.
+	token, _ := readToken(e.config.TokenFile)
+	secrets := append(secret.List{token}, e.secrets...)
+	if password, err := readPassword(e.config.PasswordFile); err == nil {
+		secrets = append(secrets, secret.InURL(&url.URL{User: url.UserPassword(e.config.Username, password)})...)
+	}
+	return secrets
 }
 
-// tokenFiles stands in for the library's own reading of a file, whose errors show its name.
-type tokenFiles struct{}
+// secretFiles stands in for the library's own reading of a file, whose errors show its name.
+type secretFiles Config
 
-func (tokenFiles) Fetch(_ context.Context, path string) (string, error) { return readToken(path) }
+func (s secretFiles) Fetch(_ context.Context, path string) (string, error) {
+	if path == s.PasswordFile {
+		return readPassword(path)
+	}
+	return readToken(path)
+}
+
+func readPassword(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", fault.Input("cannot read the password file: %w", errors.Unwrap(err))
+	}
+	return strings.TrimRight(string(content), "\r\n"), nil
+}
 
 func readToken(path string) (string, error) {
 	content, err := os.ReadFile(path)

@@ -4,7 +4,6 @@ package promquery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -28,6 +27,7 @@ const (
 type Config struct {
 	// These are as in endpoint.Config.
 	URL, TokenFile, CAFile, CertFile, KeyFile string
+	Username, PasswordFile                    string
 	Headers                                   []string
 	// Timeout bounds each request. It defaults to a minute.
 	Timeout time.Duration
@@ -41,6 +41,8 @@ type Client struct {
 	server   string // the URL without what could be secret
 	endpoint *endpoint.Endpoint
 	api      v1.API
+	// uncached asks VictoriaMetrics for the very time that is given, and not for one 30 s earlier.
+	uncached v1.API
 }
 
 // New checks the configuration and its files. It does not contact the server.
@@ -48,6 +50,7 @@ func New(config Config) (*Client, error) {
 	server, err := endpoint.New(endpoint.Config{
 		URL: config.URL, TokenFile: config.TokenFile, Headers: config.Headers, FollowRedirects: true,
 		CAFile: config.CAFile, CertFile: config.CertFile, KeyFile: config.KeyFile,
+		Username: config.Username, PasswordFile: config.PasswordFile,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reaching Prometheus: %w", err)
@@ -55,11 +58,16 @@ func New(config Config) (*Client, error) {
 	server.Client.Transport = bounded{server.Client.Transport}
 	server.Client.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	c := &Client{config: config, endpoint: server, server: server.URL.Scheme + "://" + server.URL.Host}
-	plain, err := api.NewClient(api.Config{Address: server.URL.String(), Client: server.Client})
-	if err != nil {
-		return nil, fault.Input("%s: %w", c.server, c.hide(err))
+	client := retrying(server.Client)
+	withoutCache := *server.URL
+	withoutCache.RawQuery = strings.TrimPrefix(withoutCache.RawQuery+"&nocache=1", "&")
+	for into, address := range map[*v1.API]*url.URL{&c.api: server.URL, &c.uncached: &withoutCache} {
+		plain, err := api.NewClient(api.Config{Address: address.String(), Client: client})
+		if err != nil {
+			return nil, fault.Input("%s: %w", c.server, c.hide(err))
+		}
+		*into = v1.NewAPI(wholeReplies{plain})
 	}
-	c.api = v1.NewAPI(wholeReplies{plain})
 	return c, nil
 }
 
@@ -89,30 +97,4 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
 	}
 	return response, err
-}
-
-// explain names the server and the cause. What the user can mend is an input error.
-func (c *Client) explain(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return fault.Input("%s: the reply is over %d MiB; the query must give one series, as sum(…) does",
-			c.server, maxReplyBytes>>20)
-	}
-	refusal, ok := errors.AsType[*v1.Error](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("%s: %w", c.server, c.hide(err))
-	case refusal.Type == v1.ErrBadData || refusal.Type == v1.ErrExec:
-		return fault.Input("%s refused the query: %s", c.server, c.withoutSecrets(refusal.Msg))
-	case strings.HasSuffix(refusal.Msg, ": 401") || strings.HasSuffix(refusal.Msg, ": 403"):
-		return fault.Input("%s refused access (%s); check the token or the password",
-			c.server, c.withoutSecrets(refusal.Msg))
-	case refusal.Type == v1.ErrClient:
-		return fault.Input("%s: %s; the URL must end before /api/v1", c.server, c.withoutSecrets(refusal.Msg))
-	case refusal.Type == v1.ErrBadResponse:
-		return fmt.Errorf("%s does not answer as Prometheus does; is it a login page?", c.server)
-	}
-	return fmt.Errorf("%s: %s", c.server, c.withoutSecrets(refusal.Msg))
 }

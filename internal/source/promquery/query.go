@@ -20,6 +20,9 @@ const (
 	// pagePoints is under the 11,000 points to which Prometheus limits a series.
 	pagePoints  = 10_000
 	seriesShown = 5
+	// At a step under a minute, VictoriaMetrics blanks or repeats the points that are newer than its latency
+	// offset. That is 30 s by default, and the clocks may differ.
+	latencyOffset = 35 * time.Second
 )
 
 // Range evaluates a query at from, from + step and so on, up to and including to.
@@ -42,9 +45,14 @@ func (c *Client) Range(
 	}
 	var seen []model.Metric
 	var partial error
-	for page := range slices.Chunk(times, pagePoints) {
-		span := v1.Range{Start: page[0], End: page[len(page)-1], Step: step}
-		reply, warnings, _, err := c.api.QueryRange(ctx, query, span)
+	for rest, most := times, pagePoints; len(rest) > 0; {
+		page := nextPage(rest, most, step)
+		reply, warnings, err := c.readPage(ctx, query, page, step)
+		if len(page) > 1 && asksTooMuch(err) {
+			most = len(page) / 2
+			continue
+		}
+		rest = rest[len(page):]
 		if errors.Is(err, ErrPartial) {
 			partial = c.explain(err)
 			continue
@@ -78,6 +86,40 @@ func (c *Client) Range(
 		}
 	}
 	return times, values, partial
+}
+
+func isFresh(at time.Time, step time.Duration) bool {
+	return step < time.Minute && time.Since(at).Abs() < latencyOffset
+}
+
+// nextPage returns the first of some times. A fresh one is a page by itself.
+func nextPage(times []time.Time, most int, step time.Duration) []time.Time {
+	page := times[:min(len(times), most)]
+	if first := slices.IndexFunc(page, func(at time.Time) bool { return isFresh(at, step) }); first >= 0 {
+		return page[:max(first, 1)]
+	}
+	return page
+}
+
+// readPage asks again for a fresh point that is missing, in the one way that VictoriaMetrics answers as asked.
+func (c *Client) readPage(
+	ctx context.Context, query string, page []time.Time, step time.Duration,
+) (model.Value, v1.Warnings, error) {
+	span := v1.Range{Start: page[0], End: page[len(page)-1], Step: step}
+	reply, warnings, _, err := c.api.QueryRange(ctx, query, span)
+	matrix, isMatrix := reply.(model.Matrix)
+	hasPoints := func(series *model.SampleStream) bool { return len(series.Values)+len(series.Histograms) > 0 }
+	if err != nil || !isMatrix || !isFresh(page[0], step) || slices.ContainsFunc(matrix, hasPoints) {
+		return reply, warnings, err
+	}
+	instant, _, _, _ := c.uncached.Query(ctx, query, page[0]) // after an error, the point stays missing
+	vector, _ := instant.(model.Vector)
+	matrix = model.Matrix{}
+	for _, sample := range vector {
+		point := model.SamplePair{Timestamp: sample.Timestamp, Value: sample.Value}
+		matrix = append(matrix, &model.SampleStream{Metric: sample.Metric, Values: []model.SamplePair{point}})
+	}
+	return matrix, warnings, nil
 }
 
 // At evaluates a query at one time. The value is NaN if the result is empty, NaN or infinite.
@@ -137,9 +179,4 @@ func SeveralSeries(what string, labels []model.Metric) error {
 	}
 	return fault.Input("%s gives %d series where one is needed: %s; "+
 		"select one by its labels, or combine them with sum(…)", what, len(labels), strings.Join(shown, ", "))
-}
-
-// AtStep puts the step in place of $__interval, as Grafana does.
-func AtStep(query string, step time.Duration) string {
-	return strings.ReplaceAll(query, "$__interval", model.Duration(step).String())
 }

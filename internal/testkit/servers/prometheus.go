@@ -20,13 +20,14 @@ type Prometheus struct {
 
 	tb              testing.TB
 	address, folder string
+	flags           []string
 }
 
 // StartPrometheus starts a server with a configuration in YAML, which may be empty, and waits until it is ready.
-func StartPrometheus(tb testing.TB, config string) *Prometheus {
+func StartPrometheus(tb testing.TB, config string, flags ...string) *Prometheus {
 	tb.Helper()
 	address := fmt.Sprint("127.0.0.1:", FreePort())
-	p := &Prometheus{URL: "http://" + address, tb: tb, address: address, folder: tb.TempDir()}
+	p := &Prometheus{URL: "http://" + address, tb: tb, address: address, folder: tb.TempDir(), flags: flags}
 	testkit.Check(os.WriteFile(p.path("config.yaml"), []byte(cmp.Or(config, "{}")), 0o644))
 	p.Start()
 	return p
@@ -37,16 +38,21 @@ func (p *Prometheus) path(name string) string { return filepath.Join(p.folder, n
 // Start starts the server again after Kill, and waits until it is ready.
 func (p *Prometheus) Start() {
 	p.tb.Helper()
-	p.Kill = Start(p.tb, "prometheus", "--config.file", p.path("config.yaml"), "--web.listen-address", p.address,
-		"--storage.tsdb.path", p.path("data"), "--storage.tsdb.retention.time", "100y")
-	WaitFor(p.tb, "Prometheus", func() bool {
-		response, err := http.Get(p.URL + "/-/ready")
-		if err != nil {
-			return false
-		}
-		defer response.Body.Close()
-		return response.StatusCode == http.StatusOK
-	})
+	flags := append([]string{
+		"--config.file", p.path("config.yaml"), "--web.listen-address", p.address,
+		"--storage.tsdb.path", p.path("data"), "--storage.tsdb.retention.time", "100y",
+	}, p.flags...)
+	p.Kill = Start(p.tb, "prometheus", flags...)
+	WaitFor(p.tb, "Prometheus", func() bool { return answers(p.URL + "/-/ready") })
+}
+
+func answers(url string) bool {
+	response, err := http.Get(url)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
 }
 
 // Backfill adds past samples and restarts the server. Each line is `name{labels} value seconds`, with each
