@@ -24,8 +24,8 @@ import (
 // Replicas is the replication factor, and the size that a ring starts at.
 const Replicas = 3
 
-// ringDelay is 30 s in production, where gossip has far to go.
-const ringDelay = 2 * time.Second
+// ringDelay is 30 s in production, where gossip has far to go. At 2 s a new node sometimes gives up on its seed.
+const ringDelay = 4 * time.Second
 
 //go:embed node ring
 var files embed.FS
@@ -226,8 +226,16 @@ func (r *Ring) Logged(text string) bool {
 	return slices.ContainsFunc(r.Running(), func(host string) bool { return r.hasLogged(host, text) })
 }
 
+// allStarted also waits until the nodes know each other, since a change of the schema reaches only those.
 func (r *Ring) allStarted() bool {
-	return !slices.ContainsFunc(r.Running(), func(host string) bool { return !r.hasLogged(host, "Startup complete") })
+	hosts := r.Running()
+	for _, host := range hosts {
+		unknown := func(other string) bool { return other != host && !r.hasLogged(host, other+":7000 is now UP") }
+		if !r.hasLogged(host, "Startup complete") || slices.ContainsFunc(hosts, unknown) {
+			return false
+		}
+	}
+	return true
 }
 
 // NodeSeconds is the cloud's bill between two times.

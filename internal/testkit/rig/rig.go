@@ -3,6 +3,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,7 +59,8 @@ func Demo(folder string, demo func(*Rig) error) error {
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
-	return err
+	// What made the rig fail goes before the killed programs that followed from it.
+	return cmp.Or(context.Cause(r.Ctx), err)
 }
 
 // Close ends all that runs, and waits for it.
