@@ -13,9 +13,11 @@ import (
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/report"
+	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/internal/source/address"
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/internal/table"
+	"github.com/tideline/tideline/internal/table/parquetfile"
 	"github.com/tideline/tideline/internal/table/survey"
 	"github.com/tideline/tideline/train/internal/fleet"
 )
@@ -29,7 +31,7 @@ func Assess(ctx context.Context, path string, options Options) (*Result, error) 
 	var tables store.Tables
 	defer tables.Close()
 	folder := output.Folder{Path: options.Out, Inputs: []string{path}}
-	if err := folder.Allow(fleet.FileName); err != nil {
+	if err := folder.Allow(fleet.FileName, fleet.ControllerFile); err != nil {
 		return nil, err
 	}
 	file, err := options.fleetFor(ctx, path, &tables)
@@ -70,7 +72,39 @@ func Assess(ctx context.Context, path string, options Options) (*Result, error) 
 	if err := folder.Write(report.Index(lines), written); err != nil {
 		return nil, err
 	}
-	return &Result{fleet.Summary(lines) + "\nThe report is " + filepath.Join(options.Out, report.IndexName) + "\n"}, nil
+	summary := fleet.Summary(lines) + "\nThe report is " + filepath.Join(options.Out, report.IndexName) + "\n"
+	adopted, err := adoptedAmong(ctx, services, lines, path, &tables)
+	if err != nil {
+		return nil, err
+	}
+	if len(adopted) == 0 {
+		return &Result{summary}, folder.Remove(fleet.ControllerFile)
+	}
+	summary += "To watch the adopted ones in shadow mode: tideline-controller " +
+		filepath.Join(options.Out, fleet.ControllerFile) + " --check\n"
+	return &Result{summary}, folder.Write(fleet.Controller(adopted, options.Server))
+}
+
+// adoptedAmong returns the services that are recommended, with their columns. Each has its line at its own place.
+func adoptedAmong(
+	ctx context.Context, services []*service, lines []report.Service, path string, tables *store.Tables,
+) (adopted []fleet.Adopted, err error) {
+	local, err := tables.Local(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	origins := parquetfile.Origins(cmp.Or(local, path))
+	for i, s := range services {
+		if card := lines[i].Card; card == nil || card.Recommendation != scorecard.Adopt {
+			continue
+		}
+		columns, err := s.source(fleet.Monitored...).Present(fleet.Monitored...)
+		if err != nil {
+			return nil, err
+		}
+		adopted = append(adopted, fleet.Adopted{Name: s.name, Columns: columns, Queries: origins[s.name].Queries})
+	}
+	return adopted, nil
 }
 
 // fleetFor returns the fleet of a table, as if it were read from the output folder.
@@ -134,15 +168,20 @@ func pathFrom(folder, path string) string {
 	return path
 }
 
-// settleStep gives a service the step of its own rows, in whole minutes, unless --set gives one.
-func (s *service) settleStep() error {
-	document := s.document
-	source := table.Source{Path: document.Resolve(document.Text("demand.path")), Rename: map[string]string{}}
-	for _, column := range []string{table.Time, table.Nodes} {
-		if stored := document.Text("demand.columns." + column); stored != "" {
+// source returns a service's demand table, with some columns under their own names.
+func (s *service) source(columns ...string) table.Source {
+	source := table.Source{Path: s.document.Resolve(s.document.Text("demand.path")), Rename: map[string]string{}}
+	for _, column := range columns {
+		if stored := s.document.Text("demand.columns." + column); stored != "" {
 			source.Rename[column] = stored
 		}
 	}
+	return source
+}
+
+// settleStep gives a service the step of its own rows, in whole minutes, unless --set gives one.
+func (s *service) settleStep() error {
+	document, source := s.document, s.source(table.Time, table.Nodes)
 	present, err := source.Present(table.Nodes)
 	if err != nil {
 		return err

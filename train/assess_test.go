@@ -18,11 +18,13 @@ import (
 
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/cli/output"
+	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/scaling/scorecard"
 	"github.com/tideline/tideline/internal/table"
 	"github.com/tideline/tideline/internal/table/madeup"
 	"github.com/tideline/tideline/internal/table/parquetfile"
 	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/train"
 )
 
@@ -92,7 +94,7 @@ func TestAFleetsVerdictsAreTrue(t *testing.T) {
 		services[smallFleet.Service(i).Name] = smallFleet.Service(i).Recording()
 	}
 	out, _ := assess(t, services, p99Within...)
-	adopted := 0
+	adopted, watched := 0, testkit.Must(config.Load(filepath.Join(out, "controller.yaml"), nil)).Services
 	for name := range services {
 		card := cardOf(out, name)
 		unserved, slow, saving := truly(out, smallFleet.Named(name))
@@ -103,11 +105,16 @@ func TestAFleetsVerdictsAreTrue(t *testing.T) {
 			continue
 		}
 		adopted++
+		i := slices.IndexFunc(watched, func(c *config.Config) bool { return c.Service == name })
+		if i < 0 || watched[i].Acting() || testkit.Must(policy.Load(watched[i].Policy.File)).Provenance.Name != name ||
+			!strings.Contains(watched[i].Monitor.Prometheus.Queries[table.CPU], name) {
+			t.Errorf("the controller's file does not watch %s with its own policy", name)
+		}
 		if unserved > 0.0005 || slow > 0.01 {
 			t.Errorf("%s is adopted, and truly has %v unserved and %v slow", name, unserved, slow)
 		}
 	}
-	if adopted < 3 || cardOf(out, madeup.Tight).Recommendation != scorecard.Keep {
+	if adopted < 3 || adopted != len(watched) || cardOf(out, madeup.Tight).Recommendation != scorecard.Keep {
 		t.Errorf("%d services are adopted, and the one with nothing to save says %q",
 			adopted, cardOf(out, madeup.Tight).Reason)
 	}

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tideline/tideline/dataset/prometheus"
+
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/cli/progress"
@@ -31,6 +33,8 @@ type Options struct {
 	Threads int       // 0 means one for each core; the results do not depend on it
 	Resume  bool      // go on from the checkpoint in Out, if there is one
 	Log     io.Writer // takes progress and warnings; nil for silence
+	// Server is where an assessed table came from, for the controller's file. Its secrets are left out of that.
+	Server prometheus.Options
 }
 
 // Result describes a finished run, whose files are in the output folder.

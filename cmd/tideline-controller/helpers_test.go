@@ -72,8 +72,10 @@ func (s *site) awaitSize(nodes int) {
 		func() bool { return strings.Contains(s.read("size.json"), fmt.Sprintf(`"wanted": %d,`, nodes)) })
 }
 
-func (s *site) publish(file []byte) (version string) {
-	shelf := testkit.Must(testkit.Must(store.Open(s.t.Context(), s.store)).Service("orders"))
+func (s *site) publish(file []byte) (version string) { return s.publishFor("orders", file) }
+
+func (s *site) publishFor(service string, file []byte) (version string) {
+	shelf := testkit.Must(testkit.Must(store.Open(s.t.Context(), s.store)).Service(service))
 	after, _ := shelf.Current(s.t.Context())
 	candidate := store.Candidate{Files: map[string][]byte{store.PolicyFile: file}, DataUntil: time.Now(), After: after}
 	return testkit.Must(shelf.Publish(s.t.Context(), candidate)).Version
@@ -201,6 +203,10 @@ func newSteadyLoad(t *testing.T, load int64) *steadyLoad {
 	s := new(steadyLoad)
 	s.Store(load)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "query_range") {
+			http.NotFound(w, r)
+			return
+		}
 		number := func(key string) float64 { return testkit.Must(strconv.ParseFloat(r.FormValue(key), 64)) }
 		var points []string
 		for at, load := number("start"), s.Load(); at <= number("end") && load >= 0; at += number("step") {

@@ -6,14 +6,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/kube"
@@ -39,28 +37,30 @@ spec:
 ---`
 )
 
-func manifest(name string) string {
-	return testkit.Repository("configs", "kubernetes", "controller", name)
-}
+// ordersValues are the chart's for the Deployment orders alone.
+const ordersValues = `
+controller:
+  config:
+    service: orders
+    mode: act
+    monitor: {prometheus: {queries: {load: offered, throughput: served, cpu_per_node: null}}}
+    target: {kubernetes: {preset: deployment, namespace: orders, name: orders}}
+    limits: {floor: 3, ceiling: 24}`
 
-// cluster has the shipped manifests, and a Deployment whose own controller the test plays.
+// cluster has the shipped chart, and a Deployment whose own controller the test plays.
 type cluster struct {
 	*servers.Kube
 	account    *rest.Config
 	kubeconfig string
 }
 
-func startCluster(tb testing.TB) *cluster {
+func startCluster(tb testing.TB, values string) *cluster {
 	c := &cluster{Kube: servers.StartKube(tb)}
 	testkit.Check(c.ApplyText(
 		"{apiVersion: v1, kind: Namespace, metadata: {name: orders, labels: {pod-security.kubernetes.io/enforce: " +
 			"restricted}}}"))
 	testkit.Check(c.ApplyText(fmt.Sprintf(workload, "orders") + fmt.Sprintf(workload, "other")))
-	var kustomization struct{ Resources []string }
-	testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(manifest("kustomization.yaml"))), &kustomization))
-	for _, name := range kustomization.Resources {
-		testkit.Check(c.Apply(manifest(name)))
-	}
+	c.InstallChart("orders", values)
 	c.account, c.kubeconfig = c.Account("orders", "tideline-controller")
 	c.report(8, 8)
 	return c
@@ -102,20 +102,30 @@ func (c *cluster) expectReplicas(t *testing.T, want int) {
 	}
 }
 
-// replica runs the ConfigMap's own configuration under the shipped account, with this test's addresses.
-func (c *cluster) replica(t *testing.T, load *steadyLoad, overrides ...string) *process {
+// site has the ConfigMap's own configuration.
+func (c *cluster) site(t testing.TB) *site {
 	var configMap struct{ Data map[string]string }
 	testkit.Check(c.Do(http.MethodGet, "/api/v1/namespaces/orders/configmaps/tideline-controller", "", &configMap))
 	s := newSite(t, "")
-	// The stand-in answers every query alike, which would make nonsense of the utilisation.
-	s.write("controller.yaml", strings.Replace(configMap.Data["controller.yaml"], "cpu_per_node:", "unused:", 1))
-	s.publishRule()
-	return s.start(append([]string{
+	s.write("controller.yaml", configMap.Data["controller.yaml"])
+	return s
+}
+
+// local are the overrides that run such a site under the chart's account, with this test's addresses.
+func (c *cluster) local(load *steadyLoad) []string {
+	return []string{
 		"listen=127.0.0.1:0", "state=state", "policy.store=store", "recordings.path=recordings",
-		"monitor.prometheus.url=" + load.url,
-		"monitor.prometheus.queries.load=offered",
-		"target.kubernetes.kubeconfig=" + c.kubeconfig, "lease.duration=8s", "limits.respect_manual=0s",
-	}, overrides...)...)
+		"monitor.prometheus.url=" + load.url, "lease.kubeconfig=" + c.kubeconfig, "lease.duration=8s",
+		"limits.respect_manual=0s",
+	}
+}
+
+// replica is in shadow mode unless an override says otherwise.
+func (c *cluster) replica(t *testing.T, load *steadyLoad, overrides ...string) *process {
+	s := c.site(t)
+	s.publishRule()
+	own := []string{"mode=shadow", "target.kubernetes.kubeconfig=" + c.kubeconfig}
+	return s.start(slices.Concat(c.local(load), own, overrides)...)
 }
 
 // pair returns the leader first.
@@ -127,9 +137,9 @@ func (c *cluster) pair(t *testing.T, load *steadyLoad, overrides ...string) (lea
 
 func TestIntegrationKubernetes(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t)
+	c := startCluster(t, ordersValues)
 	t.Run("the account can do no more than it must", c.testRights)
-	t.Run("the pod is restricted and the HPA's behaviour valid", c.testManifests)
+	t.Run("the pod is restricted and the HPA's behaviour valid", c.testChart)
 	t.Run("only the lease's holder can save an intent", c.testFencing)
 	t.Run("two replicas", c.testReplicas)
 	t.Run("600 pods", c.testSixHundredPods)
@@ -151,17 +161,17 @@ func (c *cluster) testFencing(t *testing.T) {
 		return lease
 	}
 	first := take()
-	testkit.Check(first.Save(t.Context(), first.View().Term, "first"))
+	testkit.Check(first.Save(t.Context(), first.View().Term, "orders", "first"))
 	second := take()
-	if first.View().Held() || first.Save(t.Context(), first.View().Term, "too late") == nil ||
-		second.View().State != "first" {
+	if first.View().Held() || first.Save(t.Context(), first.View().Term, "orders", "too late") == nil ||
+		second.View().States.Of("orders") != "first" {
 		t.Errorf("the views are %+v and %+v", first.View(), second.View())
 	}
-	state, err := second.State(t.Context())
-	if state != "first" || second.Save(t.Context(), second.View().Term-1, "of an earlier term") == nil {
-		t.Errorf("the state is %q, %v", state, err)
+	states, err := second.States(t.Context())
+	if states.Of("orders") != "first" || second.Save(t.Context(), second.View().Term-1, "orders", "late") == nil {
+		t.Errorf("the states are %q, %v", states, err)
 	}
-	testkit.Check(second.Save(t.Context(), second.View().Term, ""))
+	testkit.Check(second.Save(t.Context(), second.View().Term, "orders", ""))
 	testkit.Check(second.Release(t.Context()))
 }
 

@@ -1,4 +1,4 @@
-// Command tideline-controller runs a scaling policy against a live service. It needs neither libtorch nor cgo.
+// Command tideline-controller runs scaling policies against live services. It needs neither libtorch nor cgo.
 package main
 
 import (
@@ -17,14 +17,14 @@ import (
 func main() {
 	// Most of the heap is history, which never turns to garbage and costs nothing to scan.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		debug.SetGCPercent(10)
 	}
 	var overrides []string
-	var check bool
+	var check, release bool
 	root := &cobra.Command{
 		Use:   "tideline-controller CONFIG",
-		Short: "Run the store's current scaling policy against a live service, and record what it sees",
-		Long: "Run the store's current scaling policy against a live service, and record what it sees.\n" +
+		Short: "Run the store's current scaling policies against live services, and record what it sees",
+		Long: "Run the store's current scaling policies against live services, and record what it sees.\n" +
 			"It changes nothing until the configuration says mode: act. The log is JSON, on standard error.",
 		Example: "  tideline-controller configs/controller.yaml --check\n" +
 			"  tideline-controller configs/controller.yaml\n" +
@@ -38,8 +38,11 @@ func main() {
 			}
 			log := slog.New(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 			klog.SetSlogLogger(log)
-			if check {
+			switch {
+			case check:
 				return controller.Check(command.Context(), conf, command.OutOrStdout())
+			case release:
+				return controller.Release(command.Context(), conf, command.OutOrStdout())
 			}
 			return controller.Run(command.Context(), conf, log)
 		},
@@ -47,5 +50,8 @@ func main() {
 	root.Flags().StringArrayVar(&overrides, "set", nil, "override a key, as `KEY=VALUE`; may be repeated")
 	root.Flags().BoolVar(&check, "check", false,
 		"read the policy, the monitor and the target once, print what they give, and change nothing")
+	root.Flags().BoolVar(&release, "release", false,
+		"give each service's HPA its own settings back, and exit; stop the controller first")
+	root.MarkFlagsMutuallyExclusive("check", "release")
 	cli.Main(root, func(*cobra.Command) bool { return true })
 }

@@ -41,7 +41,7 @@ func assessCommand() *cobra.Command {
 		case len(args) == 1 && !forServer:
 			path = args[0]
 		case len(args) == 0 && server.URL != "":
-			path = filepath.Join(options.Out, "fleet.parquet")
+			path, options.Server = filepath.Join(options.Out, "fleet.parquet"), server.Options
 			if err := saveWorkloads(command, path, server, options.Resume); err != nil {
 				return err
 			}

@@ -67,7 +67,8 @@ func Import(ctx context.Context, out io.Writer, options Options) (dataset.Report
 	var ends []time.Time
 	var firstFailure error
 	for _, w := range workloads {
-		metrics, err := r.read(ctx, w)
+		origin := parquetfile.Origin{Queries: map[string]string{}}
+		metrics, err := r.read(ctx, w, origin.Queries)
 		task.Add(1)
 		if ctx.Err() != nil {
 			return dataset.Report{}, ctx.Err()
@@ -80,6 +81,7 @@ func Import(ctx context.Context, out io.Writer, options Options) (dataset.Report
 		if err := writer.Write(w.service, metrics.Times, metrics.Columns); err != nil {
 			return dataset.Report{}, err
 		}
+		writer.Origins[w.service] = origin
 		written++
 		ends = append(ends, metrics.Times[0], metrics.Times[len(metrics.Times)-1])
 	}

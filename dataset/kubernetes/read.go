@@ -26,7 +26,8 @@ type query struct {
 }
 
 // read returns a workload's rows, which are those in which it had replicas to show.
-func (r *reader) read(ctx context.Context, w workload) (*dataset.Metrics, error) {
+// It adds the query of each column to used.
+func (r *reader) read(ctx context.Context, w workload, used map[string]string) (*dataset.Metrics, error) {
 	queries, err := r.plan(ctx, w)
 	if err != nil {
 		return nil, err
@@ -36,7 +37,11 @@ func (r *reader) read(ctx context.Context, w workload) (*dataset.Metrics, error)
 	for _, name := range slices.Sorted(maps.Keys(queries)) {
 		// A rate needs two samples in its window, also when scrapes come a little late.
 		window := max(step, queries[name].scrape*5/2).Round(time.Second)
-		times, values, err := r.series(ctx, promquery.AtStep(w.fill(queries[name].text), window), step)
+		query := w.fill(queries[name].text)
+		if window != step {
+			query = promquery.AtStep(query, window)
+		}
+		times, values, err := r.series(ctx, promquery.AtStep(query, step), step)
 		switch {
 		case errors.Is(err, promquery.ErrPartial):
 			r.account.Warn("some steps of %s's %s are left missing: %.400s", w.service, name, err.Error())
@@ -45,7 +50,7 @@ func (r *reader) read(ctx context.Context, w workload) (*dataset.Metrics, error)
 		}
 		metrics.Times = times
 		if ingest.Values(values) > 0 {
-			metrics.Columns[name] = values
+			metrics.Columns[name], used[name] = values, query
 		} else if r.options.Queries[name] != "" {
 			r.account.Warn("the query for %s gives nothing for %s", name, w.service)
 		}

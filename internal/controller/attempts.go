@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/controller/target"
 )
 
 // attempts are a worker's orders on their way to the target.
@@ -27,8 +28,29 @@ func (w *worker) send(ctx context.Context, order core.Order) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), w.settings.TimeLimit)
 		defer cancel()
 		result, err := w.sources.target.Resize(ctx, order)
-		w.attempts.outcomes <- outcome{order, result, err}
+		o := outcome{order, result, err}
+		w.attempts.outcomes <- o
+		w.tellTarget(o.event())
 	}()
+}
+
+func (o outcome) event() core.Event {
+	if o.err != nil {
+		return core.Event{Warning: true, Code: "resize_failed", Message: fmt.Sprintf(
+			"The order from %d to %d did not go through: %v.", o.order.From, o.order.To, o.err)}
+	}
+	return core.Event{
+		Code: "resized", Message: fmt.Sprintf("From %d to %d. %s", o.order.From, o.order.To, o.order.Message),
+	}
+}
+
+// tellTarget is for a goroutine other than the loop's.
+func (w *worker) tellTarget(event core.Event) {
+	if announcer, ok := w.sources.target.(target.Announcer); ok && w.config.Acting() {
+		ctx, cancel := context.WithTimeout(context.Background(), lookEvery)
+		defer cancel()
+		w.problems.report("events", announcer.Announce(ctx, event))
+	}
 }
 
 func (w *worker) take(ctx context.Context, o outcome) {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,19 +16,70 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
 )
 
-// Check reads each source once and prints what it gave. It changes nothing, and may run beside a controller.
-func Check(ctx context.Context, conf *config.Config, out io.Writer) error {
-	w, err := newProcess().newWorker(ctx, conf, slog.New(slog.DiscardHandler))
+// Check reads each service's sources once and prints what they gave.
+// It changes nothing, and may run beside a controller.
+func Check(ctx context.Context, file *config.File, out io.Writer) error {
+	p, err := newProcess(file, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
+	listed, err := p.newWorkers(ctx)
+	if err != nil {
+		return err
+	}
+	if file.Alone {
+		return listed[0].check(ctx, out)
+	}
+	members, err := p.findMembers(ctx)
+	if err != nil {
+		return err
+	}
+	return p.checkFleet(ctx, members, out)
+}
+
+func (p *process) checkFleet(ctx context.Context, members []*member, out io.Writer) error {
+	const atOnce = 8
+	reports := make([]bytes.Buffer, len(members))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, m := range members {
+		group.Go(func() error {
+			if m.failure == nil {
+				m.worker, m.failure = p.newWorker(ctx, m.config)
+			}
+			if m.failure != nil {
+				fmt.Fprintln(&reports[i], "failing  start:", m.failure)
+			} else {
+				m.failure = m.worker.check(ctx, &reports[i])
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each member has its own failure
+	var failed []string
+	for i, m := range members {
+		fmt.Fprintf(out, "== %s\n%s\n", m.name, &reports[i])
+		if m.failure != nil {
+			failed = append(failed, m.name)
+		}
+	}
+	fmt.Fprintf(out, "%d services, of which %d failed\n", len(members), len(failed))
+	if len(failed) > 0 {
+		return errors.New("the check failed for " + strings.Join(failed, ", "))
+	}
+	return nil
+}
+
+func (w *worker) check(ctx context.Context, out io.Writer) error {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	line := func(name, format string, args ...any) { fmt.Fprintf(columns, name+"\t"+format+"\n", args...) }
-	line("mode", "%s", conf.Mode)
+	line("mode", "%s", w.status.Mode)
 	w.checkPolicy(ctx, line)
 	w.readCalendar()
 	if w.calendar.read {
@@ -36,16 +88,13 @@ func Check(ctx context.Context, conf *config.Config, out io.Writer) error {
 	row := w.checkMonitor(ctx, line)
 	w.checkTarget(ctx, row, line)
 	if w.state.lease != nil {
-		_, err := w.state.lease.State(ctx)
+		_, err := w.state.lease.States(ctx)
 		w.problems.report("lease", err)
 	}
-	var failed []string
-	problems := w.problems.all()
-	for _, source := range slices.Sorted(maps.Keys(problems)) {
-		if problems[source] != "" {
-			failed = append(failed, source)
-			line("failing", "%s: %s", source, problems[source])
-		}
+	failing := w.problems.failing()
+	failed := slices.Sorted(maps.Keys(failing))
+	for _, source := range failed {
+		line("failing", "%s: %s", source, failing[source])
 	}
 	if err := columns.Flush(); err != nil || len(failed) == 0 {
 		return err
@@ -65,6 +114,10 @@ func (w *worker) checkPolicy(ctx context.Context, line printer) {
 	w.policy = p
 	line("policy", "%s, at a step of %v, needs %s", p.Version, p.Spec.Step, strings.Join(p.Columns(), ", "))
 	warnings, _ := w.settings.Check(p) // the follower refused any policy that fails
+	if age := time.Since(p.DataUntil); w.settings.MaxAge > 0 && age > w.settings.MaxAge {
+		line("warning", "The policy's data is %.0f days old, past policy.max_age, so the cautious rule takes over.",
+			age.Hours()/24)
+	}
 	for _, warning := range warnings {
 		line("warning", "%s", warning)
 	}
@@ -101,13 +154,22 @@ func (w *worker) checkMonitor(ctx context.Context, line printer) core.Row {
 
 func (w *worker) checkTarget(ctx context.Context, row core.Row, line printer) {
 	// A start makes the state folder, but no other.
-	_, err := os.Stat(w.config.State)
-	inState := filepath.Dir(w.config.Limits.PauseFile) == filepath.Clean(w.config.State)
-	paused := (err == nil || !inState) && w.sources.readPause() == core.On
+	unmade := func(path string) bool {
+		folder := filepath.Dir(path)
+		_, err := os.Stat(folder)
+		isState := folder == filepath.Clean(w.config.State) || folder == filepath.Clean(w.process.file.State)
+		return err != nil && isState
+	}
+	position, err := pauseSwitch(slices.DeleteFunc(w.config.PauseFiles(), unmade))
+	w.problems.report("pause_file", err)
+	paused := position == core.On
 	reading, ready := w.readTarget(ctx, row), 0
 	if reading != nil {
 		paused, ready = paused || reading.Paused, reading.Ready
 		line("target", "%s: %d wanted, %d ready", w.sources.targetName(), reading.Wanted, reading.Ready)
+		if reading.HPA.Unknown {
+			line("warning", "%s", hpaUnknown)
+		}
 		if reading.Busy != "" {
 			line("busy", "%s", reading.Busy)
 		}

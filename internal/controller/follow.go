@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
@@ -16,6 +17,7 @@ import (
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/store"
 	"github.com/tideline/tideline/runtime/policy"
 )
@@ -28,7 +30,9 @@ type keptPolicy struct {
 	Service   string    `json:"service"`
 	Name      string    `json:"name"`
 	DataUntil time.Time `json:"data_until,omitzero"`
-	File      []byte    `json:"file"`
+	// Unserved is the share that its scorecard expects, where there is one.
+	Unserved *float64 `json:"unserved_share,omitempty"`
+	File     []byte   `json:"file"`
 }
 
 // follower finds each new policy, checks it, and keeps the last good one on the disk.
@@ -40,12 +44,12 @@ type follower struct {
 	unsaved  *keptPolicy
 }
 
-func newFollower(ctx context.Context, conf *config.Config, settings core.Settings) (*follower, error) {
+func (p *process) newFollower(ctx context.Context, conf *config.Config, settings core.Settings) (*follower, error) {
 	f := &follower{config: conf, settings: settings}
 	if _, err := f.keys(); err != nil || conf.Policy.Store == "" {
 		return f, err
 	}
-	opened, err := store.Open(ctx, conf.Policy.Store)
+	opened, err := p.clients.store(ctx, conf.Policy.Store)
 	if err == nil {
 		f.shelf, err = opened.Service(conf.Service)
 	}
@@ -117,8 +121,23 @@ func (f *follower) fetch(ctx context.Context) (*keptPolicy, error) {
 	found.Name, found.DataUntil = pointer.Version, pointer.DataUntil
 	if err == nil && found.Name != f.current {
 		found.File, err = f.shelf.Policy(ctx, found.Name)
+		found.Unserved = f.scoredUnserved(ctx, found.Name)
 	}
 	return found, err
+}
+
+// scoredUnserved returns nil without a scorecard, which must not keep a policy out.
+func (f *follower) scoredUnserved(ctx context.Context, version string) *float64 {
+	var card struct {
+		Policies struct {
+			Learned struct {
+				Unserved *float64 `json:"unserved_share"`
+			}
+		}
+	}
+	data, _ := f.shelf.File(ctx, version, "scorecard.json")
+	_ = json.Unmarshal(data, &card)
+	return card.Policies.Learned.Unserved
 }
 
 func (f *follower) check(found *keptPolicy) (p *core.Policy, err error) {
@@ -136,7 +155,11 @@ func (f *follower) check(found *keptPolicy) (p *core.Policy, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is refused: %w", found.Name, err)
 	}
-	p.Version, p.DataUntil = found.Name, found.DataUntil
+	p.Version, p.DataUntil = found.Name, cmp.Or(found.DataUntil, p.DataUntil)
+	// A job with prices and no objective promises what its test showed.
+	if p.Promise.UnservedShare == 0 && found.Unserved != nil {
+		p.Promise.UnservedShare = max(*found.Unserved, job.DefaultUnservedShare)
+	}
 	return p, nil
 }
 

@@ -1,79 +1,90 @@
 package controller
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
+	"slices"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/time/rate"
-
-	"github.com/tideline/tideline/internal/controller/core"
 )
 
 // hungAfter is longer than the loop's slowest turn, in which every request runs into its time limit.
 const hungAfter = 5 * time.Minute
 
 // routes only read: no handler can reach what a worker's loop owns.
-func (p *process) routes(w *worker) http.Handler {
+func (p *process) routes() http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{DisableCompression: true}))
-	routes.HandleFunc("GET /healthz", w.serveHealth)
-	routes.HandleFunc("GET /readyz", w.serveReadiness)
-	routes.HandleFunc("GET /status", w.serveStatus)
-	routes.HandleFunc("GET /keda", w.kedaHandler())
+	routes.Handle("GET /metrics", p.metricsHandler())
+	routes.HandleFunc("GET /healthz", p.serveHealth)
+	routes.HandleFunc("GET /{$}", p.route(p.serveIndex, p.serveServicePage))
+	routes.HandleFunc("GET /readyz", p.route(p.serveReadiness, serveServiceReadiness))
+	routes.HandleFunc("GET /status", p.route(p.serveStatuses, serveStatus))
+	routes.HandleFunc("GET /keda", p.route(func(reply http.ResponseWriter, _ *http.Request) {
+		http.Error(reply, "Name the service, as in /keda?service=orders.", http.StatusBadRequest)
+	}, serveKEDA))
 	return routes
 }
 
-func (w *worker) serveHealth(reply http.ResponseWriter, _ *http.Request) {
-	if time.Since(w.published.Load().at) > hungAfter {
+// route answers for the service that ?service= names or the only one, and otherwise for the whole fleet.
+func (p *process) route(
+	fleet http.HandlerFunc, one func(http.ResponseWriter, *http.Request, *member),
+) http.HandlerFunc {
+	return func(reply http.ResponseWriter, request *http.Request) {
+		name := request.URL.Query().Get("service")
+		if name == "" && p.file.Alone {
+			name = p.file.Services[0].Service
+		}
+		switch m := p.members.find(name); {
+		case name == "":
+			fleet(reply, request)
+		case m == nil:
+			http.Error(reply, "There is no such service.", http.StatusNotFound)
+		default:
+			one(reply, request, m)
+		}
+	}
+}
+
+// serveHealth fails only if every loop has hung, since a restart for one service's sake would stop the others.
+func (p *process) serveHealth(reply http.ResponseWriter, _ *http.Request) {
+	members := p.members.all()
+	alive := func(m *member) bool { return m.worker == nil || time.Since(m.worker.published.Load().at) <= hungAfter }
+	if len(members) > 0 && !slices.ContainsFunc(members, alive) {
 		http.Error(reply, "The loop has hung.", http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(reply, "ok")
 }
 
-func (w *worker) serveReadiness(reply http.ResponseWriter, _ *http.Request) {
-	why := w.published.Load().unfit()
-	if why != "" {
+func (p *process) serveReadiness(reply http.ResponseWriter, _ *http.Request) {
+	if p.watch != nil && !p.watch.Synced() {
+		http.Error(reply, "The workloads have yet to be read.", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(reply, "ok")
+}
+
+func serveServiceReadiness(reply http.ResponseWriter, _ *http.Request, m *member) {
+	s := m.status()
+	if why := s.unfit(); why != "" {
 		http.Error(reply, why, http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(reply, "ok")
 }
 
-func (w *worker) serveStatus(reply http.ResponseWriter, _ *http.Request) {
-	s := *w.published.Load()
-	s.Failing = w.problems.all()
-	maps.DeleteFunc(s.Failing, func(_, message string) bool { return message == "" })
-	writeJSON(reply, s)
+func serveStatus(reply http.ResponseWriter, _ *http.Request, m *member) { writeJSON(reply, m.status()) }
+
+func (p *process) statuses() []status {
+	all := []status{}
+	for _, m := range p.members.all() {
+		all = append(all, m.status())
+	}
+	return all
 }
 
-func (w *worker) kedaHandler() http.HandlerFunc {
-	// Each answer costs requests to the API server, of which the loop must not run short.
-	answers := rate.NewLimiter(5, 10)
-	return func(reply http.ResponseWriter, request *http.Request) {
-		k := w.config.Target.Kubernetes
-		if k == nil || !k.KEDA {
-			http.Error(reply, "Set target.kubernetes.keda to serve KEDA.", http.StatusNotFound)
-			return
-		}
-		if !answers.Allow() {
-			http.Error(reply, "Too many requests.", http.StatusTooManyRequests)
-			return
-		}
-		nodes, err := w.sizeForKEDA(request.Context())
-		if err != nil {
-			// Any number would be obeyed, and KEDA reads NaN as 0. On an error HPA keeps the size.
-			http.Error(reply, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		writeJSON(reply, map[string]int{"nodes": nodes})
-	}
+func (p *process) serveStatuses(reply http.ResponseWriter, _ *http.Request) {
+	writeJSON(reply, map[string]any{"services": p.statuses(), "failing": p.problems.failing()})
 }
 
 func writeJSON(w http.ResponseWriter, value any) {
@@ -85,37 +96,4 @@ func writeJSON(w http.ResponseWriter, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	_, _ = w.Write(append(data, '\n')) // the client has gone
-}
-
-// sizeForKEDA is the order in hand or else the present size. Both are read afresh: from a copy a few seconds old,
-// a standby would serve the size from before the leader's order, and HPA would undo that.
-func (w *worker) sizeForKEDA(ctx context.Context) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	s := w.published.Load()
-	saved, memory := s.memory, core.Memory{}
-	var err error
-	if w.state.lease != nil {
-		saved, err = w.state.lease.State(ctx)
-	}
-	if err == nil && saved != "" && w.config.Acting() {
-		memory, err = core.DecodeMemory([]byte(saved), w.sources.targetName())
-	}
-	if err != nil {
-		return 0, fmt.Errorf("the order in hand cannot be read: %w", err)
-	}
-	reading, err := w.sources.target.Read(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("the size cannot be read: %w", err)
-	}
-	position, _ := pauseSwitch(w.config.Limits.PauseFile) // unreadable is as good as on
-	nodes, changing := memory.Ordered(now(), reading.Wanted, w.settings.TimeLimit)
-	if changing && position == core.Off && !reading.Paused {
-		return nodes, nil
-	}
-	why := s.unfit()
-	if why != "" {
-		return 0, errors.New(why)
-	}
-	return reading.Wanted, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
+	"math"
 	"time"
 
 	"github.com/tideline/tideline/internal/controller/core"
@@ -24,7 +26,7 @@ func (w *worker) loop(ctx context.Context, policies <-chan *core.Policy) {
 	case <-ctx.Done():
 	case <-time.After(grace):
 	case p := <-policies:
-		w.use(p)
+		w.useInTurn(ctx, p)
 	}
 	var nextLook time.Time
 	for ctx.Err() == nil {
@@ -48,7 +50,13 @@ func (w *worker) loop(ctx context.Context, policies <-chan *core.Policy) {
 		case <-ctx.Done():
 		case <-time.After(min(time.Until(nextStep), time.Until(nextLook))):
 		case p := <-policies:
-			w.use(p)
+			w.nextPolicy = cmp.Or(p, w.nextPolicy)
+		case w.process.computing.when(w.nextPolicy != nil) <- struct{}{}:
+			w.use(w.nextPolicy)
+			w.process.computing.end()
+		case w.process.reading.when(w.past.unread.due) <- struct{}{}:
+			w.deepen(ctx)
+			w.process.reading.end()
 		case o := <-w.attempts.outcomes:
 			w.take(ctx, o)
 			w.look(ctx)
@@ -66,7 +74,13 @@ func (w *worker) stepLength() time.Duration {
 // delay is at most a step, since the runtime refuses a row that is two steps old.
 func (w *worker) delay() time.Duration {
 	step := w.stepLength()
-	return min(cmp.Or(time.Duration(w.config.Monitor.Delay), min(step/4, 15*time.Second)), step)
+	delay := cmp.Or(time.Duration(w.config.Monitor.Delay), min(step/4, 15*time.Second))
+	if !w.process.file.Alone {
+		// A fleet's queries are spread over some seconds.
+		share := float64(crc32.ChecksumIEEE([]byte(w.config.Service))) / math.MaxUint32
+		delay += time.Duration(share * float64(min(step/4, 15*time.Second)))
+	}
+	return min(delay, step)
 }
 
 // latestRow returns the end of the last step that can be read at a time, on a grid counted from the Unix epoch.
@@ -75,16 +89,27 @@ func (w *worker) latestRow(at time.Time) time.Time {
 	return time.Unix(0, nanoseconds-nanoseconds%int64(w.stepLength())).UTC()
 }
 
-// use puts a policy in service, unless it is nil.
-func (w *worker) use(p *core.Policy) {
+// useInTurn is for the start, when no step is kept waiting. It passes over nil.
+func (w *worker) useInTurn(ctx context.Context, p *core.Policy) {
 	if p == nil {
 		return
 	}
+	select {
+	case <-ctx.Done():
+	case w.process.computing <- struct{}{}:
+		w.use(p)
+		w.process.computing.end()
+	}
+}
+
+// use puts a policy in service.
+func (w *worker) use(p *core.Policy) {
+	w.nextPolicy = nil
 	history, err := w.core.History()
 	if w.policy == nil {
 		history, err = w.state.loadHistory()
 		w.lastRow = time.Time{}
-		close(w.state.hasPolicy)
+		w.state.wantLease()
 	}
 	canReadPast := w.config.Monitor.Ganglia == nil
 	if canReadPast && history != nil && history.Step != p.Spec.Step {
@@ -92,9 +117,10 @@ func (w *worker) use(p *core.Policy) {
 	}
 	err = cmp.Or(err, w.core.Use(p, history))
 	// The first step may read weeks of rows. Saving right after it keeps them, and gives back the memory.
-	w.past = past{}
-	if canReadPast {
-		w.past.carriedSince = w.core.Since()
+	w.past = past{unread: w.past.unread}
+	// A rule keeps only hours, and a seasonal policy that followed it would run for weeks unlike how it was scored.
+	if since := w.core.Since(); canReadPast && !since.IsZero() {
+		w.past.unread.add(time.Time{}, since)
 	}
 	if err != nil {
 		w.log.Warn(fmt.Sprintf("The saved history is of no use, so it starts afresh: %v.", err),
@@ -133,21 +159,36 @@ func (w *worker) announce() {
 		w.counters.events.WithLabelValues(event.Code).Inc()
 		if event.Warning {
 			w.log.Warn(event.Message, "event", event.Code)
+			go w.tellTarget(event)
 		} else {
 			w.log.Info(event.Message, "event", event.Code)
 		}
 	}
 }
 
-// keepHouse writes the recordings and the history when their time has come, or at once.
+// keepHouse writes the recordings, the totals and the history when their time has come, or at once.
 func (w *worker) keepHouse(atOnce bool) {
-	// A history can take megabytes, and what a kill loses of it is read again from Prometheus.
-	historyEvery := min(60*w.stepLength(), 10*time.Minute)
 	w.recordings.flush(atOnce)
-	// An empty one would replace a good one, as after a new step with the monitor down.
-	if !w.core.Until().IsZero() && (atOnce || time.Since(w.past.saved) >= historyEvery) {
-		w.past.saved = time.Now()
-		w.problems.report("history", w.state.saveHistory(w.core))
-		w.process.madeGarbage()
+	if atOnce || time.Since(w.totalsSaved) >= w.recordings.every {
+		w.totalsSaved = time.Now()
+		w.problems.report("totals", w.state.saveTotals(w.core.Totals()))
 	}
+	// A history can take megabytes, and what a kill loses of it is read again from Prometheus.
+	historyEvery := min(60*w.stepLength(), time.Hour)
+	if w.config.Monitor.Ganglia != nil {
+		historyEvery = min(historyEvery, 10*time.Minute)
+	}
+	switch {
+	// An empty one would replace a good one, as after a new step with the monitor down.
+	case w.core.Until().IsZero():
+		return
+	case atOnce:
+		w.process.computing <- struct{}{}
+	case time.Since(w.past.saved) < historyEvery || !w.process.computing.tryTake():
+		return
+	}
+	defer w.process.computing.end()
+	w.past.saved = time.Now()
+	w.problems.report("history", w.state.saveHistory(w.core))
+	w.process.madeGarbage()
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,9 +14,26 @@ const fullRows = 256
 
 // past is how far a worker has come in reading and saving its history.
 type past struct {
-	asked        time.Time // the step at which rows were last recalled
-	saved        time.Time
-	carriedSince time.Time // the oldest row of a history that was carried over, until it is deepened
+	asked  time.Time // the step at which rows were last recalled
+	saved  time.Time
+	unread unread
+}
+
+// unread is a long stretch that the history lacks, and that is read when the worker gets a turn.
+type unread struct {
+	after, before time.Time
+	// unrecorded is when the recordings began to lack it too, or zero.
+	unrecorded time.Time
+	due        bool // the monitor has been seen to work
+}
+
+func (u *unread) add(after, before time.Time) {
+	if u.before.IsZero() || after.Before(u.after) {
+		u.after = after
+	}
+	if before.After(u.before) {
+		u.before = before
+	}
 }
 
 // recall reads the rows that were missed or late before a step's, adds them to the history, and returns them.
@@ -33,6 +51,15 @@ func (w *worker) recall(ctx context.Context, n need, in core.Input) []core.Row {
 		count = min(count, core.LateRows)
 	}
 	w.past.asked = row
+	switch {
+	case count <= fullRows:
+	case w.process.reading.tryTake():
+		defer w.process.reading.end()
+	default:
+		count = fullRows
+		w.past.unread.add(until, row.Add(-fullRows*n.step))
+		w.past.unread.unrecorded = cmp.Or(w.past.unread.unrecorded, w.recordings.until)
+	}
 	rows := w.readPast(ctx, n, row, count)
 	if len(rows) == 0 || w.policy == nil {
 		return rows
@@ -49,16 +76,17 @@ func (w *worker) recall(ctx context.Context, n need, in core.Input) []core.Row {
 	return rows
 }
 
-// deepen reads what a policy looks back on beyond the history that it was handed. A rule keeps only
-// hours, and a seasonal policy that followed it would otherwise run for weeks unlike how it was scored.
-func (w *worker) deepen(ctx context.Context, n need, row time.Time) {
-	since := w.past.carriedSince
-	w.past.carriedSince = time.Time{}
-	rows := w.readPast(ctx, n, since, int64(w.policy.Spec.HistorySteps())-int64(row.Sub(since)/n.step))
+// deepen reads the unread stretch, as far back as the policy looks.
+func (w *worker) deepen(ctx context.Context) {
+	n, stretch := w.need(), w.past.unread
+	w.past.unread = unread{}
+	count := int64(w.policy.Spec.HistorySteps()) - int64(w.lastRow.Sub(stretch.before)/n.step)
+	rows := w.readPast(ctx, n, stretch.before, min(count, int64(stretch.before.Sub(stretch.after)/n.step)-1))
 	if len(rows) == 0 {
 		return
 	}
 	w.core.Deepen(rows)
+	w.recordings.fillSince(stretch.unrecorded, rows)
 	w.past.saved = time.Time{}
 	w.log.Info("Filled the history further back from the monitor.", "event", "history_filled", "rows", len(rows))
 }

@@ -51,3 +51,14 @@ func (p *problems) all() map[string]string {
 	defer p.mutex.Unlock()
 	return maps.Clone(p.latest)
 }
+
+// failing is all, less the sources that work.
+func (p *problems) failing() map[string]string {
+	failing := map[string]string{}
+	for source, message := range p.all() {
+		if message != "" {
+			failing[source] = message
+		}
+	}
+	return failing
+}

@@ -53,7 +53,7 @@ func (r *recordings) addStep(n need, in core.Input, result core.Result) {
 		values[table.Nodes] = float64(result.Serving)
 	}
 	if in.Target != nil {
-		values[record.Wanted] = float64(result.Seen.Nodes)
+		values[record.Wanted] = float64(result.Seen.Nodes + in.Target.HPA.Added)
 		values[record.Ready] = float64(in.Target.Ready)
 		values[record.Resizing] = number(result.Resizing)
 	}
@@ -78,6 +78,15 @@ func (r *recordings) fill(rows []core.Row) {
 		if !r.until.IsZero() && row.Time.After(r.until) {
 			r.add(row.Time, monitored(row))
 			r.until = row.Time
+		}
+	}
+}
+
+// fillSince records the rows after a time, unless that is zero, though later ones have been recorded meanwhile.
+func (r *recordings) fillSince(since time.Time, rows []core.Row) {
+	for _, row := range rows {
+		if !since.IsZero() && row.Time.After(since) {
+			r.add(row.Time, monitored(row))
 		}
 	}
 }

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"log/slog"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,27 +19,28 @@ import (
 
 // sources reads one service's monitor, target and pause switch, and reports those that fail.
 type sources struct {
-	limits     config.Limits
+	config     *config.Config
 	problems   *problems
 	monitor    monitor.Monitor
 	prometheus *monitor.Prometheus // nil without one
 	target     target.Target       // nil where the monitor gives the size
 }
 
-func newSources(conf *config.Config, log *slog.Logger, problems *problems) (s *sources, err error) {
-	s = &sources{limits: conf.Limits, problems: problems}
+func (p *process) newSources(conf *config.Config, problems *problems) (s *sources, err error) {
+	s = &sources{config: conf, problems: problems}
 	if conf.Monitor.Prometheus != nil {
-		warn := func(warning string) { log.Warn(warning, "event", "prometheus_warning") }
-		s.prometheus, err = monitor.NewPrometheus(conf.Monitor.Prometheus, warn)
+		client, err := p.clients.queries(conf.Monitor.Prometheus, p.log)
 		if err != nil {
 			return nil, err
 		}
+		s.prometheus = monitor.NewPrometheus(client, conf.Monitor.Prometheus.Queries)
 		s.monitor = s.prometheus
 	}
 	if conf.Monitor.Ganglia != nil {
 		s.monitor = monitor.NewGanglia(conf.Monitor.Ganglia)
 	}
 	s.target, err = target.New(conf.Target)
+	target.ReadFrom(s.target, p.watch)
 	return s, err
 }
 
@@ -117,8 +114,8 @@ func (s *sources) readMonitor(ctx context.Context, n need, row time.Time) (in co
 			s.problems.reportUnlessStopping(ctx, source, err)
 		})
 	}
-	ask("floor_query", s.limits.FloorQuery, &in.Floor)
-	ask("hold_query", s.limits.HoldQuery, &in.Hold)
+	ask("floor_query", s.config.Limits.FloorQuery, &in.Floor)
+	ask("hold_query", s.config.Limits.HoldQuery, &in.Hold)
 	var scrapesErr error
 	if s.prometheus != nil {
 		queries.Go(func() { in.Unscraped, scrapesErr = s.prometheus.Unscraped(request, n.signal, row, n.step) })
@@ -154,26 +151,16 @@ func (s *sources) readTarget(ctx context.Context, row core.Row, step time.Durati
 	if err != nil {
 		return nil
 	}
+	if s.config.Acting() && s.config.Target.Kubernetes != nil {
+		s.problems.report("hpa", errorOf(reading.HPA.Conflict()))
+	}
 	return &reading
 }
 
-func (s *sources) readPause() core.Switch {
-	position, err := pauseSwitch(s.limits.PauseFile)
-	s.problems.report("pause_file", err)
-	return position
-}
-
-// pauseSwitch is on while a file exists. Without its folder, which may be a volume that is gone, nobody can tell.
-func pauseSwitch(path string) (core.Switch, error) {
-	_, err := os.Lstat(path)
-	if err == nil {
-		return core.On, nil
+// errorOf returns nil for no complaint.
+func errorOf(complaint string) error {
+	if complaint == "" {
+		return nil
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		_, err = os.Stat(filepath.Dir(path))
-	}
-	if err != nil {
-		return core.Unreadable, err
-	}
-	return core.Off, nil
+	return errors.New(complaint)
 }

@@ -10,8 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/controller/config"
@@ -21,10 +19,10 @@ import (
 
 // The files of the state folder.
 const (
-	lockFile    = "lock"
 	memoryFile  = "state.json"
 	historyFile = "history.json"
 	policyFile  = "policy.json"
+	totalsFile  = "totals.json"
 )
 
 // state keeps what outlasts the process: in a folder and, where there are replicas, in their lease.
@@ -33,56 +31,52 @@ type state struct {
 	target   string // its name
 	log      *slog.Logger
 	problems *problems
-	lease    *kube.Lease // nil without one, and in shadow mode
-	// hasPolicy is closed at the first policy. Without one a replica could only keep the other from acting.
-	hasPolicy chan struct{}
+	lease    *sharedLease // nil without one, and in shadow mode
+	key      string       // in the lease
 
 	leading bool
-	saved   string // the memory as it is stored
-	term    int    // of the lease, under which it was taken up
+	saved   string      // the memory as it is stored
+	term    int         // of the lease, under which it was taken up
+	totals  core.Totals // as they are stored
 }
 
-func newState(conf *config.Config, target string, log *slog.Logger, problems *problems) (s *state, err error) {
-	s = &state{folder: conf.State, target: target, log: log, problems: problems, hasPolicy: make(chan struct{})}
-	// A replica in shadow mode that held the lease would keep the one that acts from acting.
-	if conf.Lease != nil && conf.Acting() {
-		s.lease, err = kube.NewLease(conf.Lease)
+func (p *process) newState(conf *config.Config, target string, log *slog.Logger, problems *problems) *state {
+	s := &state{folder: conf.State, target: target, log: log, problems: problems, key: conf.Service}
+	if p.file.Alone {
+		s.key = kube.Alone
 	}
-	return s, err
+	// A replica in shadow mode that held the lease would keep the one that acts from acting.
+	if conf.Acting() {
+		s.lease = p.lease
+	}
+	return s
 }
 
 func (s *state) path(name string) string { return filepath.Join(s.folder, name) }
 
-// open locks the folder, so that two controllers on one machine do not both act, and takes up the last one's memory.
-func (s *state) open(c *core.Core) (unlock func(), err error) {
+// open takes up the last process's memory and totals.
+func (s *state) open(c *core.Core) error {
 	if err := output.Check(s.folder); err != nil {
-		return nil, fault.Input("state: %w", err)
+		return fault.Input("state: %w", err)
 	}
-	lock := flock.New(s.path(lockFile))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return nil, err
-	}
-	if !locked {
-		return nil, fault.Input("another controller is using the state folder %s", s.folder)
-	}
-	unlock = func() { _ = lock.Unlock() }
 	entries, _ := fs.Glob(os.DirFS(s.folder), ".*.json[0-9]*") // the pattern is valid
 	for _, halfWritten := range entries {
 		_ = os.Remove(s.path(halfWritten)) // it only takes room
 	}
+	if err := s.loadTotals(c); err != nil {
+		s.log.Warn("The saved totals are of no use, so they start afresh: "+err.Error()+".", "event", "totals_lost")
+	}
 	saved, err := os.ReadFile(s.path(memoryFile))
 	if s.lease != nil || errors.Is(err, fs.ErrNotExist) {
-		return unlock, nil
+		return nil
 	}
 	if err == nil {
 		err = s.remember(c, string(saved))
 	}
 	if err != nil {
-		unlock()
-		return nil, fault.Input("%s: %w; delete it once no resize is under way", s.path(memoryFile), err)
+		return fault.Input("%s: %w; delete it once no resize is under way", s.path(memoryFile), err)
 	}
-	return unlock, nil
+	return nil
 }
 
 func (s *state) remember(c *core.Core, saved string) error {
@@ -97,18 +91,10 @@ func (s *state) remember(c *core.Core, saved string) error {
 	return err
 }
 
-// holdLease contends for any lease from the first policy on, and hands it over when ctx ends.
-// It is safe beside the rest.
-func (s *state) holdLease(ctx context.Context) {
-	if s.lease == nil {
-		return
+func (s *state) wantLease() {
+	if s.lease != nil {
+		notify(s.lease.wanted)
 	}
-	select {
-	case <-ctx.Done():
-	case <-s.hasPolicy:
-		s.lease.Run(ctx, func(err error) { s.problems.report("lease", err) })
-	}
-	s.problems.report("lease", s.lease.Release(context.WithoutCancel(ctx)))
 }
 
 // followLease finds out whether this replica leads. One that does not, or has only just begun to,
@@ -119,9 +105,9 @@ func (s *state) followLease(c *core.Core) {
 		return
 	}
 	view := s.lease.View()
-	leading := view.Held()
-	if leading && view.Term != s.term || !leading && view.State != s.saved {
-		if err := s.remember(c, view.State); err != nil {
+	leading, stored := view.Held(), view.States.Of(s.key)
+	if leading && view.Term != s.term || !leading && stored != s.saved {
+		if err := s.remember(c, stored); err != nil {
 			s.log.Warn("The state in the lease is passed over: "+err.Error()+".", "event", "state_lost")
 		}
 	}
@@ -142,7 +128,7 @@ func (s *state) saveMemory(ctx context.Context, memory core.Memory) (err error) 
 	case !s.leading || string(encoded) == s.saved:
 		return nil
 	case s.lease != nil:
-		err = s.lease.Save(ctx, s.term, string(encoded))
+		err = s.lease.Save(ctx, s.term, s.key, string(encoded))
 	default:
 		err = output.Write(s.folder, output.Bytes(memoryFile, encoded))
 	}
@@ -175,4 +161,30 @@ func (s *state) saveHistory(c *core.Core) error {
 		return err
 	}
 	return output.WriteFile(s.path(historyFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(history) })
+}
+
+func (s *state) loadTotals(c *core.Core) error {
+	data, err := os.ReadFile(s.path(totalsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		s.totals = c.Totals()
+		return nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &s.totals)
+	}
+	if err != nil {
+		return err
+	}
+	return c.CountOn(s.totals)
+}
+
+func (s *state) saveTotals(totals core.Totals) error {
+	if totals == s.totals {
+		return nil
+	}
+	err := output.Write(s.folder, output.JSON(totalsFile, totals))
+	if err == nil {
+		s.totals = totals
+	}
+	return err
 }

@@ -25,9 +25,9 @@ monitor: {prometheus: {url: "http://127.0.0.1:1", queries: {load: offered}}}
 target: {command: {status: ["true"], resize: ["true"]}, timeout: 30s}
 limits: {floor: 2, ceiling: 20}`))
 	testkit.Check(os.CopyFS(filepath.Join(filepath.Dir(path), "state"), os.DirFS("testdata/v1")))
-	conf := testkit.Must(config.Load(path, overrides))
-	w := testkit.Must(newProcess().newWorker(t.Context(), conf, slog.New(slog.DiscardHandler)))
-	t.Cleanup(testkit.Must(w.open()))
+	p := testkit.Must(newProcess(testkit.Must(config.Load(path, overrides)), slog.New(slog.DiscardHandler)))
+	w := testkit.Must(p.newWorkers(t.Context()))[0]
+	testkit.Check(w.open())
 	return w
 }
 

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -18,7 +19,11 @@ type status struct {
 	Cluster  *clusterStatus    `json:"cluster,omitempty"`
 	Resize   *resizeStatus     `json:"resize,omitempty"`
 	Decision *decisionStatus   `json:"decision,omitempty"`
+	Held     *core.HeldSize    `json:"held,omitempty"`
+	Cautious core.Caution      `json:"cautious,omitzero"`
+	Recent   []pastDecision    `json:"recent,omitempty"` // newest first
 	Shadow   *core.Comparison  `json:"shadow,omitempty"`
+	Saving   *core.Saving      `json:"saving,omitempty"`
 	Failing  map[string]string `json:"failing,omitempty"`
 
 	at     time.Time
@@ -33,10 +38,10 @@ type policyStatus struct {
 }
 
 type clusterStatus struct {
-	Wanted int    `json:"wanted"`
-	Ready  int    `json:"ready"`
-	Busy   string `json:"busy,omitempty"`
-	paused bool
+	Wanted  int    `json:"wanted"`
+	Ready   int    `json:"ready"`
+	Busy    string `json:"busy,omitempty"`
+	reading *core.Reading
 }
 
 type resizeStatus struct {
@@ -49,20 +54,72 @@ type resizeStatus struct {
 }
 
 type decisionStatus struct {
-	Row         time.Time    `json:"row"`
-	Load        *float64     `json:"load"`
-	Informed    bool         `json:"informed"`
-	Recommended core.Verdict `json:"recommended"`
-	Limited     core.Verdict `json:"limited"`
-	Done        core.Verdict `json:"done"`
+	Row         time.Time      `json:"row"`
+	Load        *float64       `json:"load"`
+	Forecast    *core.Forecast `json:"forecast,omitempty"`
+	Informed    bool           `json:"informed"`
+	Recommended core.Verdict   `json:"recommended"`
+	Limited     core.Verdict   `json:"limited"`
+	Done        core.Verdict   `json:"done"`
+}
+
+// keptDecisions is how many a status has.
+const keptDecisions = 20
+
+// pastDecision stands for some steps in a row with the same size and reason, by the last of them.
+type pastDecision struct {
+	Row   time.Time `json:"row"`
+	Steps int       `json:"steps"`
+	From  int       `json:"from"`
+	core.Verdict
+}
+
+func (s *status) addDecision(d pastDecision) {
+	earlier := s.Recent
+	if len(earlier) > 0 && earlier[0].From == d.From && earlier[0].Nodes == d.Nodes && earlier[0].Reason == d.Reason {
+		d.Steps, earlier = d.Steps+earlier[0].Steps, earlier[1:]
+	}
+	s.Recent = append([]pastDecision{d}, earlier[:min(len(earlier), keptDecisions-1)]...)
+}
+
+// status returns the member's as it is now.
+func (m *member) status() status {
+	if m.worker == nil {
+		return status{Service: m.name, Failing: map[string]string{"start": m.failure.Error()}, at: time.Now()}
+	}
+	s := *m.worker.published.Load()
+	s.Failing = m.worker.problems.failing()
+	if p := m.worker.process; p.file.Alone {
+		maps.Copy(s.Failing, p.problems.failing())
+	}
+	return s
+}
+
+// showTotals shows those of the present mode.
+func (w *worker) showTotals() {
+	totals := w.core.Totals()
+	switch {
+	case w.config.Acting() && !totals.Acting.Since.IsZero():
+		w.status.Saving = &totals.Acting
+	case !w.config.Acting() && totals.Shadow.Rows > 0:
+		w.status.Shadow = &totals.Shadow
+	}
 }
 
 func (w *worker) publish() {
 	s := w.status
 	s.at, s.step, s.memory = time.Now(), w.stepLength(), w.state.saved
 	s.Leading = w.state.leading
-	position, _ := pauseSwitch(w.config.Limits.PauseFile) // each step reports its error
-	s.Paused = position != core.Off || s.Cluster != nil && s.Cluster.paused
+	var reading *core.Reading
+	if s.Cluster != nil {
+		reading = s.Cluster.reading
+	}
+	position, _ := pauseSwitch(w.config.PauseFiles()) // each step reports its error
+	held := core.HeldAt(now(), reading, w.sources.readHold())
+	s.Paused = position != core.Off || reading != nil && reading.Paused || held.Unreadable != ""
+	if held.Nodes > 0 {
+		s.Held = &held
+	}
 	r := w.core.Memory().Resize
 	if r.Stage != "" {
 		s.Resize = &resizeStatus{r.Key, string(r.Stage), r.From, r.To, r.Began, w.core.Stuck(now())}
@@ -88,6 +145,7 @@ func (s *status) unfit() string {
 func (w *worker) report(in core.Input, r core.Result) {
 	decision := &decisionStatus{
 		Row: in.Row.Time, Informed: r.Informed, Recommended: r.Recommended, Limited: r.Limited, Done: r.Done,
+		Forecast: r.Forecast,
 	}
 	fields := []any{"event", "decision", "row", in.Row.Time, "mode", w.config.Mode, "reason", r.Done.Reason}
 	if w.policy != nil {
@@ -108,9 +166,11 @@ func (w *worker) report(in core.Input, r core.Result) {
 		fields = append(fields, "to", r.Order.To, "key", r.Order.Key)
 	}
 	if r.Shadow != nil {
-		w.status.Shadow, fields = r.Shadow, append(fields, "shadow_nodes", r.Shadow.Policy.Nodes)
+		fields = append(fields, "shadow_nodes", r.Shadow.Policy.Nodes)
 	}
 	w.log.Info(r.Done.Message, fields...)
 	w.counters.decisions.WithLabelValues(r.Done.Reason).Inc()
-	w.status.Decision = decision
+	w.status.Decision, w.status.Cautious = decision, r.Caution
+	w.status.addDecision(pastDecision{in.Row.Time, 1, r.Seen.Nodes, r.Done})
+	w.showTotals()
 }

@@ -17,6 +17,7 @@ func (w *worker) step(ctx context.Context, row time.Time) {
 	w.state.followLease(w.core)
 	recalled := w.recall(ctx, n, in)
 	in.Target, in.Pause = w.readTarget(ctx, in.Row), w.sources.readPause()
+	in.Held = w.sources.readHold()
 	if ctx.Err() != nil {
 		return
 	}
@@ -42,9 +43,7 @@ func (w *worker) step(ctx context.Context, row time.Time) {
 		w.recordings.fill(recalled)
 	}
 	w.recordings.addStep(n, in, result)
-	if !w.past.carriedSince.IsZero() && w.policy.Usable(in.Row) {
-		w.deepen(ctx, n, row)
-	}
+	w.past.unread.due = !w.past.unread.before.IsZero() && w.policy.Usable(in.Row) && !result.Counter
 }
 
 func (w *worker) need() need {
@@ -60,12 +59,19 @@ func (w *worker) need() need {
 	return n
 }
 
+const hpaUnknown = "The controller may not list HorizontalPodAutoscalers, so it cannot tell whether one " +
+	"also sets this size."
+
 // readTarget also shows the reading on /status.
 func (w *worker) readTarget(ctx context.Context, row core.Row) *core.Reading {
 	reading := w.sources.readTarget(ctx, row, w.stepLength())
+	if reading != nil && reading.HPA.Unknown && !w.warnedOfHPA {
+		w.warnedOfHPA = true
+		w.log.Warn(hpaUnknown, "event", "hpa_unknown")
+	}
 	w.status.Cluster = nil
 	if reading != nil {
-		w.status.Cluster = &clusterStatus{reading.Wanted, reading.Ready, reading.Busy, reading.Paused}
+		w.status.Cluster = &clusterStatus{reading.Wanted, reading.Ready, reading.Busy, reading}
 	}
 	return reading
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
 	"github.com/tideline/tideline/internal/controller/monitor"
@@ -16,47 +18,52 @@ import (
 // worker controls one service.
 type worker struct {
 	// These are set once, and safe to share.
-	process   *process
-	config    *config.Config
-	settings  core.Settings
-	log       *slog.Logger
-	problems  *problems
-	counters  counters
-	sources   *sources
-	follower  *follower
-	published atomic.Pointer[status]
+	process  *process
+	config   *config.Config
+	settings core.Settings
+	log      *slog.Logger
+	problems *problems
+	counters counters
+	sources  *sources
+	follower *follower
+	// Each answer to KEDA costs requests to the API server, of which the loop must not run short.
+	kedaAnswers *rate.Limiter
+	published   atomic.Pointer[status]
 
 	// These belong to the loop's goroutine.
-	core       *core.Core
-	policy     *core.Policy
-	state      *state
-	recordings *recordings
-	past       past
-	calendar   calendar
-	attempts   attempts
-	status     status
-	lastRow    time.Time
+	core        *core.Core
+	policy      *core.Policy
+	nextPolicy  *core.Policy // that waits for a turn
+	state       *state
+	recordings  *recordings
+	past        past
+	calendar    calendar
+	attempts    attempts
+	status      status
+	lastRow     time.Time
+	totalsSaved time.Time
+	warnedOfHPA bool
 }
 
 // newWorker finds what it can of a wrong configuration. It contacts nothing and writes nothing.
-func (p *process) newWorker(ctx context.Context, conf *config.Config, log *slog.Logger) (w *worker, err error) {
-	log = log.With("service", conf.Service)
+func (p *process) newWorker(ctx context.Context, conf *config.Config) (w *worker, err error) {
+	log := p.serviceLog.With("service", conf.Service)
 	w = &worker{
-		process: p, config: conf, log: log, problems: &problems{log: log}, counters: newCounters(),
-		attempts: attempts{outcomes: make(chan outcome)},
+		process: p, config: conf, log: log, problems: &problems{log: log}, counters: newCounters(conf.Service),
+		attempts: attempts{outcomes: make(chan outcome, 1)}, kedaAnswers: rate.NewLimiter(5, 10),
 	}
-	w.sources, err = newSources(conf, log, w.problems)
+	w.sources, err = p.newSources(conf, w.problems)
 	if err != nil {
 		return nil, err
 	}
-	w.state, err = newState(conf, w.sources.targetName(), log, w.problems)
-	if err != nil {
-		return nil, err
-	}
+	w.state = p.newState(conf, w.sources.targetName(), log, w.problems)
 	w.settings = settingsOf(conf, w.sources)
 	w.core = core.New(w.settings)
 	w.status = status{Service: conf.Service, Mode: conf.Mode, Target: w.sources.targetName()}
-	w.follower, err = newFollower(ctx, conf, w.settings)
+	if conf.BesideHPA() {
+		w.status.Mode = "beside-hpa"
+	}
+	w.follower, err = p.newFollower(ctx, conf, w.settings)
 	return w, err
 }
 
@@ -70,6 +77,7 @@ func settingsOf(conf *config.Config, sources *sources) core.Settings {
 		Ceiling:       conf.Limits.Ceiling,
 		StuckAfter:    time.Duration(conf.Limits.StuckAfter),
 		RespectManual: time.Duration(conf.Limits.RespectManual),
+		MaxAge:        time.Duration(conf.Policy.MaxAge),
 		TimeLimit:     time.Duration(conf.Target.Timeout),
 		Columns:       sources.monitor.Columns(),
 		Rates:         conf.Monitor.Rates(),
@@ -81,19 +89,17 @@ func settingsOf(conf *config.Config, sources *sources) core.Settings {
 }
 
 // open takes the service's folders, and gives HTTP a status to show.
-func (w *worker) open() (unlock func(), err error) {
-	unlock, err = w.state.open(w.core)
-	if err != nil {
-		return nil, err
+func (w *worker) open() (err error) {
+	if err := w.state.open(w.core); err != nil {
+		return err
 	}
 	w.recordings, err = openRecordings(w.config.Recordings, w.settings.Columns, w.problems)
 	if err != nil {
-		unlock()
-		return nil, err
+		return err
 	}
+	w.showTotals()
 	w.publish()
-	w.registerMetrics()
-	return unlock, nil
+	return w.noteBorrowedHPA()
 }
 
 // run returns once ctx has ended and everything is saved.
@@ -107,20 +113,15 @@ func (w *worker) run(ctx context.Context) {
 		// Nothing waits for it, since a stop must not wait for a machine to start.
 		go sequencer.Run(ctx, say, func(err error) { w.problems.report("resize", err) })
 	}
-	// The lease outlasts the loop, which has its last outcome to save.
-	holding, stopHolding := context.WithCancel(context.WithoutCancel(ctx))
-	background.Go(func() { w.state.holdLease(holding) })
-
 	kept, err := w.follower.lastGood()
 	w.problems.report("kept_policy", err)
-	w.use(kept)
+	w.useInTurn(ctx, kept)
 	policies := make(chan *core.Policy)
 	background.Go(func() { w.follower.run(ctx, policies, w.problems) })
 
 	w.loop(ctx, policies)
 
+	w.awaitAttempts(context.WithoutCancel(ctx))
 	w.keepHouse(true)
-	w.awaitAttempts(holding)
-	stopHolding()
 	background.Wait()
 }

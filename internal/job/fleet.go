@@ -89,15 +89,21 @@ func (f *Fleet) Jobs(services []string) (jobs []*Document, err error) {
 }
 
 func (f *Fleet) job(name string, keys map[string]any) (*Document, error) {
-	own := New(f.defaults.path, keys)
-	d := f.defaults.With(nil)
-	for _, key := range own.values.AllKeys() {
-		d.set(key, own.values.Get(key))
-	}
-	if err := d.override(f.overrides); err != nil {
+	d, err := f.defaults.Entry(fmt.Sprintf("job %q", name), keys, f.overrides)
+	if err != nil {
 		return nil, err
 	}
 	d.set("name", name)
-	d.label = fmt.Sprintf("%s, job %q", d.path, name)
 	return d, nil
+}
+
+// Entry returns one item of a list that shares the document's keys. Its own keys replace those,
+// and the overrides replace both. Errors name it by a label.
+func (d *Document) Entry(label string, keys map[string]any, overrides []string) (*Document, error) {
+	own, entry := New(d.path, keys), d.With(nil)
+	for _, key := range own.values.AllKeys() {
+		entry.set(key, own.values.Get(key))
+	}
+	entry.label = d.path + ", " + label
+	return entry, entry.override(overrides)
 }

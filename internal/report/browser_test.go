@@ -4,26 +4,19 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"maps"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"github.com/tideline/tideline/internal/cli/output"
@@ -32,67 +25,12 @@ import (
 	"github.com/tideline/tideline/internal/table/madeup"
 	"github.com/tideline/tideline/internal/table/parquetfile"
 	"github.com/tideline/tideline/internal/testkit"
+	"github.com/tideline/tideline/internal/testkit/browser"
 	"github.com/tideline/tideline/internal/testkit/servers"
 )
 
 // hostile tries to leave each place in which a name can stand.
 const hostile = `</title></script><!--"'><script>alert(1)</script><img src=missing.png onerror=alert(2)>{{.}}&amp;`
-
-// browser is a tab that notes whatever a page does besides showing itself.
-type browser struct {
-	ctx      context.Context
-	mutex    sync.Mutex
-	troubles []string
-}
-
-func newBrowser(t *testing.T) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	b := &browser{ctx: ctx}
-	testkit.Check(chromedp.Listen(ctx, func(event any) {
-		b.mutex.Lock()
-		defer b.mutex.Unlock()
-		switch e := event.(type) {
-		case *network.EventRequestWillBeSent:
-			if e.Type != network.ResourceTypeDocument || !strings.HasPrefix(e.Request.URL, "file:") {
-				b.troubles = append(b.troubles, "request: "+e.Request.URL)
-			}
-		case *log.EventEntryAdded:
-			b.troubles = append(b.troubles, "log: "+e.Entry.Text)
-		case *runtime.EventExceptionThrown:
-			b.troubles = append(b.troubles, "exception: "+e.ExceptionDetails.Exception.Description)
-		case *runtime.EventConsoleAPICalled:
-			b.troubles = append(b.troubles, "console: "+string(e.Type))
-		case *page.EventJavascriptDialogOpening:
-			b.troubles = append(b.troubles, "dialog: "+e.Message)
-			go func() { _, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) }()
-		}
-	}))
-	return b
-}
-
-func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	testkit.Check(chromedp.Do(b.ctx, steps...))
-}
-
-func ask[T any](b *browser, expression string) T {
-	return testkit.Must(chromedp.Run(b.ctx, chromedp.Evaluate[T](expression)))
-}
-
-func (b *browser) takeTroubles() (troubles []string) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	troubles, b.troubles = b.troubles, nil
-	return troubles
-}
 
 // drawn counts the charts that have coloured pixels, which their axes and grids have not.
 const drawn = `[...document.querySelectorAll("figure.chart canvas")].filter((canvas) => {
@@ -103,35 +41,35 @@ const drawn = `[...document.querySelectorAll("figure.chart canvas")].filter((can
 	}
 }).length`
 
-// check opens a page on a phone and on a desk, where it leaves it.
-func (b *browser) check(t *testing.T, path string, charts int) {
+// checkPage opens a page on a phone and on a desk, where it leaves it.
+func checkPage(t *testing.T, b *browser.Tab, path string, charts int) {
 	t.Helper()
 	for _, width := range []int64{360, 1200} {
-		b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+		b.Do(chromedp.EmulateViewport(width, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
 		servers.WaitFor(t, "the charts", func() bool {
-			return ask[bool](b, `!document.querySelector("figure.chart:not(:has(canvas[width]))")`)
+			return browser.Ask[bool](b, `!document.querySelector("figure.chart:not(:has(canvas[width]))")`)
 		})
-		if got := ask[int](b, drawn); got != charts {
+		if got := browser.Ask[int](b, drawn); got != charts {
 			t.Errorf("%d charts are drawn, want %d", got, charts)
 		}
-		if got := ask[int64](b, "document.documentElement.scrollWidth"); got > width {
+		if got := browser.Ask[int64](b, "document.documentElement.scrollWidth"); got > width {
 			t.Errorf("the page is %d wide in a window of %d", got, width)
 		}
 	}
-	if !strings.Contains(ask[string](b, "document.body.innerText"), hostile) ||
-		ask[int](b, `document.querySelectorAll("img, script:not([type])").length`) > 1 {
+	if !strings.Contains(browser.Ask[string](b, "document.body.innerText"), hostile) ||
+		browser.Ask[int](b, `document.querySelectorAll("img, script:not([type])").length`) > 1 {
 		t.Error("the name did not stay text")
 	}
-	if troubles := b.takeTroubles(); len(troubles) > 0 {
+	if troubles := b.TakeTroubles(); len(troubles) > 0 {
 		t.Error(troubles)
 	}
 }
 
 // checkZoom drags across the first chart over time, and uses the buttons.
-func (b *browser) checkZoom(t *testing.T) {
+func checkZoom(t *testing.T, b *browser.Tab) {
 	t.Helper()
 	spans := func() []float64 {
-		return ask[[]float64](b, `[...document.querySelectorAll("[data-span]")].`+
+		return browser.Ask[[]float64](b, `[...document.querySelectorAll("[data-span]")].`+
 			`map((f) => f.dataset.span.split(" ").reduce((from, to) => to - from))`)
 	}
 	whole := spans()[0]
@@ -141,8 +79,8 @@ func (b *browser) checkZoom(t *testing.T) {
 			return slices.Min(all) > 0.95*share*whole && slices.Max(all) < 1.05*share*whole
 		})
 	}
-	b.do(chromedp.ScrollIntoView(chromedp.CSS("[data-span] .u-over")))
-	area := ask[struct{ X, Y, Width float64 }](b,
+	b.Do(chromedp.ScrollIntoView(chromedp.CSS("[data-span] .u-over")))
+	area := browser.Ask[struct{ X, Y, Width float64 }](b,
 		`document.querySelector("[data-span] .u-over").getBoundingClientRect().toJSON()`)
 	for _, move := range []struct {
 		kind input.DispatchMouseEventType
@@ -152,20 +90,20 @@ func (b *browser) checkZoom(t *testing.T) {
 		{chromedp.MouseMoved, 0.4}, {chromedp.MouseMoved, 0.5}, {chromedp.MouseReleased, 0.5},
 	} {
 		x := area.X + move.at*area.Width
-		b.do(chromedp.MouseEvent(move.kind, x, area.Y+20, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+		b.Do(chromedp.MouseEvent(move.kind, x, area.Y+20, chromedp.ButtonLeft, chromedp.ClickCount(1)))
 	}
 	waitFor("a drag to zoom", 0.25)
-	b.do(chromedp.Click(chromedp.CSS(`button[title="Zoom in"]`)))
+	b.Do(chromedp.Click(chromedp.CSS(`button[title="Zoom in"]`)))
 	waitFor("a button to zoom", 0.125)
-	b.do(chromedp.Click(chromedp.CSS(`button[title="Show all"]`)))
+	b.Do(chromedp.Click(chromedp.CSS(`button[title="Show all"]`)))
 	waitFor("all to show", 1)
-	if troubles := b.takeTroubles(); len(troubles) > 0 {
+	if troubles := b.TakeTroubles(); len(troubles) > 0 {
 		t.Error(troubles)
 	}
 }
 
 func TestIntegrationEveryRunsReportInChromium(t *testing.T) {
-	b, out := newBrowser(t), t.TempDir()
+	b, out := browser.New(t, "file:"), t.TempDir()
 	scaling := "demo.yaml --set agent.preset=quick --set agent.updates=200 --set agent.export=network " +
 		"--set demand.until=2026-01-10"
 	placement := "placement.yaml --set agent.members=1 --set agent.decisions=200 --set agent.updates=50 " +
@@ -191,14 +129,14 @@ func TestIntegrationEveryRunsReportInChromium(t *testing.T) {
 		folder := filepath.Join(out, strconv.Itoa(i))
 		tideline(append(strings.Fields(run.args), "--out", folder, "--set", "name="+strconv.Quote(hostile))...)
 		t.Run(fmt.Sprint(strings.Fields(run.args)[:2]), func(t *testing.T) {
-			b.check(t, filepath.Join(folder, FileName), run.charts)
-			b.checkZoom(t)
+			checkPage(t, b, filepath.Join(folder, FileName), run.charts)
+			checkZoom(t, b)
 		})
 	}
 }
 
 func TestIntegrationAFleetsPagesInChromium(t *testing.T) {
-	b, out := newBrowser(t), t.TempDir()
+	b, out := browser.New(t, "file:"), t.TempDir()
 	recorded := madeup.Fleet{Services: 1, Span: 6 * 24 * time.Hour, Seed: 1}.Service(0).Recording()
 	path := filepath.Join(t.TempDir(), "fleet.parquet")
 	testkit.Check(output.WriteFile(path, func(w io.Writer) error {
@@ -214,34 +152,34 @@ func TestIntegrationAFleetsPagesInChromium(t *testing.T) {
 		t.Fatalf("%v\n%s", err, said)
 	}
 
-	b.check(t, filepath.Join(out, IndexName), 0)
-	inOrder(t, "<body>"+ask[string](b, "document.body.innerText"),
+	checkPage(t, b, filepath.Join(out, IndexName), 0)
+	inOrder(t, "<body>"+browser.Ask[string](b, "document.body.innerText"),
 		"1 of 2 services saves", "Money saved a month", hostile, "adopt", "without-sizes", "failed", "column nodes")
-	b.do(chromedp.Click(chromedp.CSS(".savings a")), chromedp.WaitVisible(chromedp.CSS("#load-and-size canvas")))
+	b.Do(chromedp.Click(chromedp.CSS(".savings a")), chromedp.WaitVisible(chromedp.CSS("#load-and-size canvas")))
 
 	pages := testkit.Must(filepath.Glob(filepath.Join(out, "services", "*", FileName)))
 	for _, width := range []int64{360, 1200} {
-		b.do(chromedp.EmulateViewport(width, 900),
+		b.Do(chromedp.EmulateViewport(width, 900),
 			chromedp.Navigate((&url.URL{Scheme: "file", Path: pages[0]}).String()))
-		shown := ask[string](b, "document.body.innerText")
+		shown := browser.Ask[string](b, "document.body.innerText")
 		inOrder(t, "<body>"+shown, "Adopt.", "As recorded", "The best HPA setting", "recorded size",
 			"averageUtilization")
 		if strings.Contains(shown, "bootstrap") || strings.Contains(shown, "Learning curve") {
 			t.Error("the method is not folded away")
 		}
-		b.do(chromedp.Click(chromedp.CSS(".method > summary")))
+		b.Do(chromedp.Click(chromedp.CSS(".method > summary")))
 		servers.WaitFor(t, "every chart, once unfolded", func() bool {
-			return ask[int](b, drawn) == ask[int](b, `document.querySelectorAll("figure.chart").length`)
+			return browser.Ask[int](b, drawn) == browser.Ask[int](b, `document.querySelectorAll("figure.chart").length`)
 		})
-		if got := ask[int64](b, "document.documentElement.scrollWidth"); got > width {
+		if got := browser.Ask[int64](b, "document.documentElement.scrollWidth"); got > width {
 			t.Errorf("the page is %d wide in a window of %d", got, width)
 		}
 	}
-	b.checkZoom(t)
+	checkZoom(t, b)
 }
 
 func TestIntegrationHostileTextInEveryPlace(t *testing.T) {
-	b, out := newBrowser(t), t.TempDir()
+	b, out := browser.New(t, "file:"), t.TempDir()
 	verdict := gate.Verdict{
 		Service: hostile,
 		Outcome: gate.Held,
@@ -276,20 +214,20 @@ func TestIntegrationHostileTextInEveryPlace(t *testing.T) {
 	testkit.Check(output.Write(out, Index([]Service{
 		{Name: hostile, Night: &verdict, Report: folder + "/" + FileName},
 	})))
-	b.check(t, filepath.Join(out, folder, FileName), 1)
-	b.check(t, filepath.Join(out, "index.html"), 0)
-	b.do(chromedp.Click(chromedp.CSS(".services a")), chromedp.WaitVisible(chromedp.CSS("#gate")))
+	checkPage(t, b, filepath.Join(out, folder, FileName), 1)
+	checkPage(t, b, filepath.Join(out, "index.html"), 0)
+	b.Do(chromedp.Click(chromedp.CSS(".services a")), chromedp.WaitVisible(chromedp.CSS("#gate")))
 
 	// Had the escaping failed, the page's policy would still have stopped both. It also shows that troubles are seen.
-	ask[any](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}), `+
+	browser.Ask[any](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}), `+
 		`Object.assign(new Image(), {src: "missing.png"}))`)
 	refusals := 0
 	servers.WaitFor(t, "two refusals", func() bool {
-		troubles := strings.Join(b.takeTroubles(), "\n")
+		troubles := strings.Join(b.TakeTroubles(), "\n")
 		refusals += strings.Count(troubles, "violates the following Content Security Policy")
 		return refusals >= 2
 	})
-	if ask[bool](b, `"ran" in window`) {
+	if browser.Ask[bool](b, `"ran" in window`) {
 		t.Error("a script that is not the page's own ran")
 	}
 }

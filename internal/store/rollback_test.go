@@ -33,13 +33,14 @@ func TestRollbackPassesOverWhatIsBrokenOrWasRolledBack(t *testing.T) {
 	testkit.Check(os.WriteFile(filepath.Join(root, "orders", versionKey(p[2].Version, PolicyFile)), another, 0o666))
 	wantError(t, second(rollback(service, p[3].Version)), ErrDamaged)
 	wantError(t, second(service.Pin(ctx, p[2].Version, Note{})), ErrDamaged)
-	if got, damaged, err := service.Rollback(ctx, "", false, Note{}); got.Version != p[1].Version || got.Pinned || len(damaged) != 2 {
+	got, damaged, err := service.Rollback(ctx, "", false, Note{})
+	if got.Version != p[1].Version || got.Pinned || len(damaged) != 2 {
 		t.Fatalf("landed on %+v past %v: %v", got, damaged, err)
 	}
 	if _, err := rollback(service, ""); !fault.IsInput(err) {
 		t.Errorf("from the first version: %v", err)
 	}
-	got := testkit.Must(service.Pin(ctx, p[5].Version, Note{}))
+	got = testkit.Must(service.Pin(ctx, p[5].Version, Note{}))
 	if got.Version != p[5].Version || !got.Pinned || got != testkit.Must(service.Pin(ctx, "", Note{})) {
 		t.Errorf("pinned %+v", got)
 	}

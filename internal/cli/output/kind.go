@@ -73,6 +73,7 @@ var results = map[string]Kind{
 	"decisions.parquet":  Decisions,
 	"*.html":             Report,
 	"fleet.yaml":         Fleet,
+	"controller.yaml":    Fleet,
 	"fleet.parquet":      Table,
 	"recordings.parquet": Table,
 	"resizes.json":       Resizes,

@@ -36,17 +36,11 @@ var (
 )
 
 func (c *Config) check() error {
-	_, _, badAddress := net.SplitHostPort(c.Listen)
 	switch {
 	case c.Service == "":
 		return errors.New("service is missing; it is the name of the job that trains the policy")
 	case c.Mode != "shadow" && c.Mode != "act":
 		return fmt.Errorf("mode is %q, not shadow or act", c.Mode)
-	case badAddress != nil:
-		return fmt.Errorf("listen is %q, not an address such as 127.0.0.1:9480", c.Listen)
-	case c.State == "":
-		return errors.New("state is missing; " +
-			"it is a folder for the last good policy, the history and the resize in hand")
 	case (c.Policy.Store == "") == (c.Policy.File == ""):
 		return errors.New("give policy.store or policy.file, and not both")
 	case c.Policy.Poll < second/10:
@@ -55,10 +49,8 @@ func (c *Config) check() error {
 		return errors.New("state and recordings.path must be folders")
 	case c.Recordings.Flush < 0 || c.Recordings.Keep < day:
 		return errors.New("recordings.flush cannot be negative, and recordings.keep must be at least 1d")
-	case c.Lease != nil && (c.Lease.Name == "" || c.Lease.Namespace == ""):
-		return errors.New("a lease needs lease.name and lease.namespace")
-	case c.Lease != nil && (c.Lease.Duration < second || c.Lease.Duration%second != 0):
-		return errors.New("lease.duration must be whole seconds, and at least one")
+	case c.Policy.MaxAge < 0:
+		return errors.New("policy.max_age cannot be negative")
 	}
 	return nil
 }
@@ -121,13 +113,10 @@ func checkRate(query string) error {
 }
 
 func (c *Config) checkTarget() error {
-	switch {
-	case c.Target.kinds() == 0 && !c.Acting() && c.Monitor.Ganglia == nil && c.Monitor.Prometheus != nil &&
-		c.Monitor.Prometheus.Queries[table.Nodes] == "":
+	prometheus := c.Monitor.Prometheus
+	seesSize := c.Monitor.Ganglia != nil || prometheus == nil || prometheus.Queries[table.Nodes] != ""
+	if c.Target.kinds() == 0 && !c.Acting() && !seesSize {
 		return errors.New("the cluster's size is unknown; give a target, or monitor.prometheus.queries.nodes")
-	case c.Target.Cassandra != nil && c.Lease != nil:
-		return errors.New("target.cassandra keeps a resize's progress in the state folder, " +
-			"so run one controller, without a lease")
 	}
 	return c.Target.Check(c.Acting())
 }
@@ -136,7 +125,8 @@ func (c *Config) checkLimits() error {
 	l := c.Limits
 	switch {
 	case c.Acting() && (l.Floor == 0 || l.Ceiling == 0):
-		return errors.New("mode act needs limits.floor and limits.ceiling, which hold whatever policy comes")
+		return errors.New("mode act needs limits.floor and limits.ceiling, which hold whatever policy comes; " +
+			"a workload can give them as " + floorAnnotation + " and " + ceilingAnnotation)
 	case l.Floor < 0, l.Ceiling < 0, max(l.Floor, l.Ceiling) > trainer.MostNodes, l.Ceiling > 0 && l.Floor > l.Ceiling:
 		return fmt.Errorf("the limits must be 1 ≤ floor ≤ ceiling ≤ %d", trainer.MostNodes)
 	case l.FloorQuery+l.HoldQuery != "" && c.Monitor.Prometheus == nil:

@@ -7,21 +7,18 @@ import (
 	"time"
 
 	"github.com/tideline/tideline/internal/job"
-	"github.com/tideline/tideline/internal/store"
 )
 
-// Config is checked, with its defaults filled in and its paths resolved.
+// Config is one service's. It is checked, with its defaults filled in and its paths resolved.
 type Config struct {
 	Service    string     `json:"service"` // as the store knows it
 	Mode       string     `json:"mode"`
-	Listen     string     `json:"listen"`
 	State      string     `json:"state"` // a folder that outlasts the process
 	Policy     Policy     `json:"policy"`
 	Monitor    Monitor    `json:"monitor"`
 	Target     Target     `json:"target"`
 	Limits     Limits     `json:"limits"`
 	Calendar   string     `json:"calendar"` // a file of events, in place of the policy's own
-	Lease      *Lease     `json:"lease"`
 	Recordings Recordings `json:"recordings"`
 }
 
@@ -36,6 +33,8 @@ type Policy struct {
 	Poll      job.Duration `json:"poll"`
 	// TrainedFor names another job whose policy this service may run.
 	TrainedFor string `json:"trained_for"`
+	// MaxAge is the age of its data from which a policy is no longer trusted alone. 0 is never.
+	MaxAge job.Duration `json:"max_age"`
 }
 
 // Monitor says where rows come from.
@@ -61,12 +60,15 @@ func (m Monitor) Rates() (columns []string) {
 
 // Prometheus has a query for each column. Beside Ganglia it has none, and serves the limits' queries.
 type Prometheus struct {
-	URL       string            `json:"url"`
-	TokenFile string            `json:"token_file"`
-	CAFile    string            `json:"ca_file"`
-	CertFile  string            `json:"cert_file"`
-	KeyFile   string            `json:"key_file"`
-	Queries   map[string]string `json:"queries"`
+	URL          string            `json:"url"`
+	TokenFile    string            `json:"token_file"`
+	Username     string            `json:"username"`
+	PasswordFile string            `json:"password_file"`
+	Headers      map[string]string `json:"headers"`
+	CAFile       string            `json:"ca_file"`
+	CertFile     string            `json:"cert_file"`
+	KeyFile      string            `json:"key_file"`
+	Queries      map[string]string `json:"queries"`
 }
 
 // Ganglia is the XML port of a gmond or gmetad.
@@ -91,14 +93,6 @@ type Limits struct {
 	StuckAfter    job.Duration `json:"stuck_after"` // 0 follows from the policy
 }
 
-// Lease chooses one replica to act, and holds the state that they share.
-type Lease struct {
-	Kubeconfig string       `json:"kubeconfig"`
-	Namespace  string       `json:"namespace"`
-	Name       string       `json:"name"`
-	Duration   job.Duration `json:"duration"`
-}
-
 // Recordings says where rows go.
 type Recordings struct {
 	Path  string       `json:"path"`
@@ -106,47 +100,39 @@ type Recordings struct {
 	Keep  job.Duration `json:"keep"`
 }
 
-// Load reads the file at path. Each override is KEY=VALUE, as for a job.
-func Load(path string, overrides []string) (*Config, error) {
-	document, err := job.Load(path, overrides)
-	if err != nil {
-		return nil, err
-	}
+func defaults() Config {
 	const minute = job.Duration(time.Minute)
-	c := &Config{
-		Mode: "shadow", Listen: "127.0.0.1:9480",
-		Policy: Policy{Poll: minute}, Monitor: Monitor{Step: minute}, Limits: Limits{RespectManual: 60 * minute},
-		Recordings: Recordings{Flush: minute, Keep: 90 * day},
+	return Config{
+		Mode: "shadow", Policy: Policy{Poll: minute, MaxAge: 30 * day}, Monitor: Monitor{Step: minute},
+		Limits: Limits{RespectManual: 60 * minute}, Recordings: Recordings{Flush: minute, Keep: 90 * day},
 	}
-	if err := document.Decode(c); err != nil {
-		return nil, err
-	}
-	c.fillIn()
-	if err := cmp.Or(c.check(), c.Monitor.check(), c.checkTarget(), c.checkLimits()); err != nil {
-		return nil, document.Errorf("%w", err)
-	}
-	for _, path := range c.paths() {
-		if *path != "" && !store.IsRemote(*path) {
-			*path = document.Resolve(*path)
-		}
-	}
-	return c, nil
 }
 
+// PauseFiles each hold the service while they exist. In a fleet, one is for all services and one is its own.
+func (c *Config) PauseFiles() []string {
+	own := filepath.Join(c.State, pauseFile)
+	if c.Limits.PauseFile == own {
+		return []string{own}
+	}
+	return []string{c.Limits.PauseFile, own}
+}
+
+// HoldFile may name a size and the time until which it is kept.
+func (c *Config) HoldFile() string { return filepath.Join(c.State, "hold") }
+
+// BesideHPA reports whether the service acts through its HPA.
+func (c *Config) BesideHPA() bool {
+	return c.Acting() && c.Target.Kubernetes != nil && c.Target.Kubernetes.BesideHPA
+}
+
+const pauseFile = "pause"
+
 func (c *Config) fillIn() {
-	c.Limits.PauseFile = cmp.Or(c.Limits.PauseFile, filepath.Join(c.State, "pause"))
+	c.Limits.PauseFile = cmp.Or(c.Limits.PauseFile, filepath.Join(c.State, pauseFile))
 	c.Recordings.Path = cmp.Or(c.Recordings.Path, filepath.Join(c.State, "recordings"))
 	c.Target.FillIn(c.State)
-	kubernetes := c.Target.Kubernetes
-	if kubernetes != nil {
-		kubernetes.HasFloorQuery = c.Limits.FloorQuery != ""
-	}
-	if lease := c.Lease; lease != nil {
-		lease.Duration = cmp.Or(lease.Duration, 15*second)
-		if kubernetes != nil {
-			lease.Kubeconfig = cmp.Or(lease.Kubeconfig, kubernetes.Kubeconfig)
-			lease.Namespace = cmp.Or(lease.Namespace, kubernetes.Namespace)
-		}
+	if k := c.Target.Kubernetes; k != nil {
+		k.HasFloorQuery, k.Acting = c.Limits.FloorQuery != "", c.Acting()
 	}
 }
 
@@ -156,11 +142,7 @@ func (c *Config) paths() []*string {
 		&c.Calendar,
 	}
 	if p := c.Monitor.Prometheus; p != nil {
-		paths = append(paths, &p.TokenFile, &p.CAFile, &p.CertFile, &p.KeyFile)
+		paths = append(paths, &p.TokenFile, &p.PasswordFile, &p.CAFile, &p.CertFile, &p.KeyFile)
 	}
-	paths = append(paths, c.Target.Paths()...)
-	if c.Lease != nil {
-		paths = append(paths, &c.Lease.Kubeconfig)
-	}
-	return paths
+	return append(paths, c.Target.Paths()...)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,8 +19,9 @@ monitor: {prometheus: {url: "http://127.0.0.1:1", queries: {Load: offered, nodes
 
 func TestDefaultsAreTheCautiousOnes(t *testing.T) {
 	path := testkit.WriteFile(t, "controller.yaml", []byte(minimal))
-	c, state := testkit.Must(Load(path, nil)), filepath.Join(filepath.Dir(path), "state")
-	if c.Acting() || !strings.HasPrefix(c.Listen, "127.0.0.1:") ||
+	file := testkit.Must(Load(path, nil))
+	c, state := file.Services[0], filepath.Join(filepath.Dir(path), "state")
+	if c.Acting() || !strings.HasPrefix(file.Listen, "127.0.0.1:") ||
 		c.Policy.Store != "https://example.invalid/store" || c.Monitor.Prometheus.Queries["load"] != "offered" ||
 		c.State != state || c.Limits.PauseFile != filepath.Join(state, "pause") ||
 		c.Recordings.Path != filepath.Join(state, "recordings") {
@@ -30,7 +32,7 @@ func TestDefaultsAreTheCautiousOnes(t *testing.T) {
 func TestTheExamplesLoadAndDoNotAct(t *testing.T) {
 	paths := testkit.Must(filepath.Glob(testkit.Repository("configs", "controller*.yaml")))
 	for _, path := range paths {
-		if c, err := Load(path, nil); err != nil || c.Acting() {
+		if c, err := Load(path, nil); err != nil || slices.ContainsFunc(c.Services, (*Config).Acting) {
 			t.Errorf("%s: %+v, %v", path, c, err)
 		}
 	}

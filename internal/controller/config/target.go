@@ -36,7 +36,18 @@ type Kubernetes struct {
 	ReadyField     string `json:"ready_field"`
 	ReadyCondition string `json:"ready_condition"`
 	KEDA           bool   `json:"keda"` // leaves the writing to KEDA
-	HasFloorQuery  bool   `json:"-"`
+	// BesideHPA sets the minReplicas of the workload's HPA, whose CPU target is raised to SafetyNet.
+	BesideHPA bool    `json:"beside_hpa"`
+	SafetyNet float64 `json:"safety_net"`
+
+	HasFloorQuery bool `json:"-"`
+	Acting        bool `json:"-"`
+	Watched       bool `json:"-"` // by the discovery
+}
+
+// Kind is Deployment or StatefulSet for those presets, and otherwise empty.
+func (k *Kubernetes) Kind() string {
+	return map[string]string{"deployment": "Deployment", "statefulset": "StatefulSet"}[k.Preset]
 }
 
 // Cassandra is a data center on plain machines. Its programs are lists of words, which no shell reads.
@@ -85,6 +96,9 @@ func (t *Target) FillIn(state string) {
 	case t.Kubernetes != nil && t.Kubernetes.KEDA:
 		timeout = 2 * time.Minute
 	}
+	if t.Kubernetes != nil {
+		t.Kubernetes.SafetyNet = cmp.Or(t.Kubernetes.SafetyNet, 0.85)
+	}
 	t.Timeout = cmp.Or(t.Timeout, job.Duration(timeout))
 	// Compaction can need as much room again as the data takes.
 	t.MaxDiskShare = cmp.Or(t.MaxDiskShare, 0.5)
@@ -120,6 +134,15 @@ func (t *Target) kinds() (count int) {
 		}
 	}
 	return count
+}
+
+// sameAs cannot tell of commands and webhooks, since each order names its service.
+func (t *Target) sameAs(other *Target) bool {
+	if a, b := t.Kubernetes, other.Kubernetes; a != nil && b != nil {
+		return a.Kubeconfig == b.Kubeconfig && a.Namespace == b.Namespace && a.Name == b.Name &&
+			a.Preset == b.Preset && a.Resource == b.Resource
+	}
+	return t.Cassandra != nil && other.Cassandra != nil && slices.Equal(t.Cassandra.Hosts, other.Cassandra.Hosts)
 }
 
 // Check follows FillIn. A target that is only read needs less than one that is acted on.
@@ -172,6 +195,10 @@ func (k *Kubernetes) check() error {
 		return errors.New("give target.kubernetes.preset or target.kubernetes.resource, and not both")
 	case k.Preset != "" && k.Field+k.ReadyField+k.ReadyCondition != "":
 		return errors.New("target.kubernetes.preset sets field, ready_field and ready_condition itself")
+	case k.BesideHPA && (k.KEDA || k.Kind() == ""):
+		return errors.New("target.kubernetes.beside_hpa needs the preset deployment or statefulset, and no keda")
+	case k.SafetyNet < 0.01 || k.SafetyNet > 2:
+		return errors.New("target.kubernetes.safety_net is a share of the CPU request: write 0.85 for 85%")
 	case k.Field != "" && k.ReadyCondition == "" && k.ReadyField == "":
 		return errors.New("target.kubernetes.field needs ready_condition or ready_field, to tell when a resize is done")
 	}

@@ -16,6 +16,7 @@ type Order struct {
 	From    int    `json:"from"`
 	To      int    `json:"to"`
 	Reason  string `json:"reason"`
+	Message string `json:"-"`
 }
 
 // Outcome is how an attempt to deliver an order ended.
@@ -68,7 +69,7 @@ func (s *situation) act(v Verdict) (Verdict, *Order) {
 	resize.Tried = now
 	c.memory.BusyRow = s.in.Row.Time
 	c.sending, c.resizedFrom = true, resize.From
-	return v, &Order{c.settings.Service, resize.Key, resize.From, resize.To, v.Reason}
+	return v, &Order{c.settings.Service, resize.Key, resize.From, resize.To, v.Reason, v.Message}
 }
 
 // backOff doubles from one step up to five minutes.

@@ -8,7 +8,7 @@ import (
 	"github.com/tideline/tideline/runtime/trainer"
 )
 
-// Comparison sets the cluster that the policy would have run beside the real one, since the controller started.
+// Comparison sets the cluster that the policy would have run beside the real one.
 // The first is judged by the policy's model of the cluster, and the second by what was measured.
 type Comparison struct {
 	Since  time.Time `json:"since"`

@@ -24,6 +24,8 @@ type Settings struct {
 	// StuckAfter is 0 to follow from the policy's boot and drain times.
 	StuckAfter    time.Duration
 	RespectManual time.Duration
+	// MaxAge is the age of its data from which a policy is not trusted alone. 0 is never.
+	MaxAge time.Duration
 	// TimeLimit bounds one attempt to deliver an order.
 	TimeLimit time.Duration
 	// Lookback is the longest range in the queries, for which a gap goes on lowering their results.
@@ -73,6 +75,31 @@ type Reading struct {
 	// Undated marks a status that may still describe the size before the last order.
 	Undated bool
 	Paused  bool
+	Held    HeldSize
+	HPA     Autoscaler
+}
+
+// Autoscaler is a HorizontalPodAutoscaler on the same workload.
+type Autoscaler struct {
+	Name string // empty without one
+	// Unknown says that the controller may not look for one.
+	Unknown bool
+	// Beside says that orders go through it, between its own Least and Most. Otherwise it is a rival.
+	Beside      bool
+	Least, Most int
+	// Adopted says that Wanted is its minReplicas, to which it has Added some pods of its own accord.
+	Adopted bool
+	Added   int
+}
+
+// Conflict says why a workload must not be resized, or returns "".
+func (a Autoscaler) Conflict() string {
+	if a.Name == "" || a.Beside {
+		return ""
+	}
+	return fmt.Sprintf("the HPA %s also sets this size, and the two would undo each other; delete it, or keep it "+
+		"with target.kubernetes.beside_hpa: true (tideline/mode: beside-hpa), which only raises its minReplicas",
+		a.Name)
 }
 
 // Switch is the position of the pause switch.
@@ -95,6 +122,7 @@ type Input struct {
 	// Floor and Hold are the results of those queries: 0 without one, NaN if it gave no number.
 	Floor, Hold float64
 	Pause       Switch
+	Held        HeldSize
 	Leading     bool
 }
 
@@ -125,6 +153,18 @@ type Result struct {
 	// Serving is the number of nodes that served the whole row, or 0 if that changed or is unknown.
 	Serving int
 	Shadow  *Comparison // nil unless the row was scored in shadow mode
+	// Forecast is nil where the policy expects nothing.
+	Forecast *Forecast
+	Caution  Caution
+}
+
+// Forecast is the load that is expected when new nodes would serve, in the monitor's units.
+// Low and High are its 1% and 99% quantiles, and 0 where the policy has none.
+type Forecast struct {
+	By   time.Time `json:"by"`
+	Load float64   `json:"load"`
+	Low  float64   `json:"low,omitempty"`
+	High float64   `json:"high,omitempty"`
 }
 
 // Event is something that the operator should find in the log.
@@ -143,6 +183,9 @@ type Core struct {
 	awaited  map[int64]trainer.Size // late rows, by their Unix nanoseconds
 	twin     *twin                  // in shadow mode
 	events   []Event
+	watch    watch
+	totals   Totals
+	usualHPA threshold // that a saving is counted against
 
 	memory        Memory
 	reading       Reading // the latest
@@ -172,9 +215,13 @@ func (c *Core) Step(in Input) Result {
 	s := c.closeRow(in)
 	r.Resizing = s.size.Resizing
 	r.Recommended = s.recommend()
+	r.Caution = s.watchItself()
+	r.Recommended = s.beCautious(r.Recommended, r.Caution)
 	r.Limited = s.limit(r.Recommended)
 	r.Done, r.Order = s.act(r.Limited)
 	r.Seen, r.Informed, r.Counter, r.Unmeasured = s.seen, s.informed, s.counter, s.unmeasured
+	r.Forecast = s.forecast
+	s.countSaving()
 	// A policy from logs reads metrics such as CPU, which nobody can tell for a simulated size.
 	if c.twin != nil && c.policy != nil && c.policy.Spec.Logs == nil {
 		r.Shadow = c.twin.step(s)
@@ -211,4 +258,5 @@ type situation struct {
 	informed, counter     bool
 	saturated, distressed bool
 	unmeasured            error
+	forecast              *Forecast
 }

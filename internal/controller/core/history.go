@@ -124,7 +124,7 @@ func (c *Core) Since() time.Time {
 	return kept[0].Time
 }
 
-// Deepen puts rows, oldest first, before all that the history has. A row that the runtime refuses is a gap.
+// Deepen adds rows, oldest first, from before the history's newest. One that the runtime refuses is a gap.
 func (c *Core) Deepen(rows []Row) {
 	if c.twin != nil {
 		c.twin.core.Deepen(c.policy.demands(rows))
@@ -134,12 +134,12 @@ func (c *Core) Deepen(rows []Row) {
 		return
 	}
 	c.scaler = c.newScaler(c.policy)
-	for _, row := range rows {
-		if row.Time.Before(kept[0].Time) {
-			_ = c.scaler.Observe(c.policy.observe(row, kept[0].Nodes))
-		}
-	}
 	for _, o := range kept {
+		for ; len(rows) > 0 && !rows[0].Time.After(o.Time); rows = rows[1:] {
+			if rows[0].Time.Before(o.Time) {
+				_ = c.scaler.Observe(c.policy.observe(rows[0], o.Nodes))
+			}
+		}
 		_ = c.scaler.Observe(o)
 	}
 }

@@ -20,13 +20,17 @@ type limit func(s *situation, nodes int) Verdict
 // limits apply in order. The floor follows the ceiling, since data must fit whatever it costs.
 // Those named hold can only keep the present size.
 var limits = []limit{
-	ceiling, floor, largestShrink, dataMustFit, refusedBefore,
+	ceiling, floor, withinHPA, largestShrink, dataMustFit, refusedBefore,
 	holdForTarget, withdraw, holdForOperator, holdForHand, holdShrink,
 }
 
 func (s *situation) limit(v Verdict) Verdict {
 	if s.policy == nil || s.in.Target == nil || s.size.Nodes == 0 {
 		return v
+	}
+	if held := s.held(); held.Nodes > 0 {
+		v = verdict(held.Nodes, "held", "The operator holds the size at %d nodes until %s.",
+			held.Nodes, held.Until.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 	for _, apply := range limits {
 		limited := apply(s, v.Nodes)
@@ -70,6 +74,16 @@ func floor(s *situation, nodes int) Verdict {
 }
 
 func (s *situation) floorKnown() bool { return finite(s.in.Floor) && s.in.Floor >= 0 }
+
+// withinHPA keeps the HPA's minReplicas between what its owner gave it, and its maxReplicas.
+func withinHPA(s *situation, nodes int) Verdict {
+	hpa := s.in.Target.HPA
+	if !hpa.Beside {
+		return Verdict{Nodes: nodes}
+	}
+	return verdict(min(max(nodes, hpa.Least), hpa.Most), "hpa_limits",
+		"The HPA %s allows from %d to %d pods.", hpa.Name, hpa.Least, hpa.Most)
+}
 
 // largestShrink walks down to a far limit, looking at the load after each resize, where the runtime would jump.
 func largestShrink(s *situation, nodes int) Verdict {
@@ -155,6 +169,10 @@ func holdForOperator(s *situation, nodes int) Verdict {
 		return s.hold("paused", "the pause switch is on")
 	case s.in.Pause != Off:
 		return s.hold("pause_unknown", "the pause switch could not be read")
+	case s.held().Unreadable != "":
+		return s.hold("pause_unknown", "%s", s.held().Unreadable)
+	case s.in.Target.HPA.Conflict() != "":
+		return s.hold("hpa", "%s", s.in.Target.HPA.Conflict())
 	case finite(s.in.Hold) && s.in.Hold != 0:
 		return s.hold("hold", "the hold query gives %g", s.in.Hold)
 	}
@@ -165,7 +183,7 @@ func holdForOperator(s *situation, nodes int) Verdict {
 func holdForHand(s *situation, nodes int) Verdict {
 	m := s.core.memory
 	left := m.ByHand.Add(s.core.settings.RespectManual).Sub(s.in.Now)
-	if left > 0 && (nodes < s.size.Nodes || m.ShrunkByHand && !s.distressed) {
+	if left > 0 && s.held().Nodes == 0 && (nodes < s.size.Nodes || m.ShrunkByHand && !s.distressed) {
 		return s.hold("manual", "a resize made by hand is respected for another %v", left.Round(time.Second))
 	}
 	return Verdict{Nodes: nodes}

@@ -21,6 +21,9 @@ type Memory struct {
 	// Withdrawn is when a shrink that the target refused was last taken back, and WithdrawnTo the size that stayed.
 	Withdrawn   time.Time `json:"withdrawn,omitzero"`
 	WithdrawnTo int       `json:"withdrawn_to,omitempty"`
+	// Broken is when the promised service level was last found to be broken, and BrokenHow says in what.
+	Broken    time.Time `json:"broken,omitzero"`
+	BrokenHow string    `json:"broken_how,omitempty"`
 }
 
 // Resize is the one that is in hand.

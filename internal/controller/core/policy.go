@@ -1,12 +1,14 @@
 package core
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tideline/tideline/internal/job"
 	"github.com/tideline/tideline/internal/table"
 	"github.com/tideline/tideline/runtime/policy"
 	"github.com/tideline/tideline/runtime/trainer"
@@ -16,7 +18,8 @@ import (
 type Policy struct {
 	Name      string // of its job
 	Version   string
-	DataUntil time.Time // zero if not known
+	DataUntil time.Time // the newest row behind it
+	Promise   job.Objective
 	Spec      trainer.Spec
 	// Signal is the column that the policy takes for its load, and Scale what its job multiplied that by.
 	// A policy that learned from logs may have none.
@@ -44,7 +47,22 @@ func NewPolicy(file *policy.File) (*Policy, error) {
 	if p.Spec.LoadScale > 0 {
 		p.Scale = p.Spec.LoadScale
 	}
+	var trained struct{ Objective job.Objective }
+	_ = json.Unmarshal(file.Provenance.Job, &trained) // a file without a job promises nothing
+	p.Promise, p.DataUntil = trained.Objective, newestSample(file)
 	return p, nil
+}
+
+// newestSample returns the end of the rows that a policy learned from. A store knows better, since it has the test's.
+func newestSample(file *policy.File) (newest time.Time) {
+	var samples []struct{ Time time.Time }
+	_ = json.Unmarshal(file.Samples, &samples) // the runtime has replayed them
+	for _, sample := range samples {
+		if sample.Time.After(newest) {
+			newest = sample.Time
+		}
+	}
+	return newest
 }
 
 // Columns returns those that the policy needs.
@@ -75,6 +93,10 @@ func (p *Policy) observeMeasured(row Row, size trainer.Size) trainer.Observation
 		o.Ready = size.Serving
 	}
 	o.Utilisation, _ = row.Utilisation(size.Serving) // unknown on an error, which Step reports
+	// Without overlap the runtime is not told of surplus nodes, whose share of the work would make the rest look fast.
+	if !p.Spec.Resize.Overlap && !size.Resizing && size.Nodes > 0 && size.Serving > size.Nodes {
+		o.Utilisation = min(o.Utilisation*float64(size.Serving)/float64(size.Nodes), 1)
+	}
 	if p.Signal == table.Load {
 		o.Throughput = orZero(min(p.Scale*row.Value(table.Throughput), o.Load))
 	}

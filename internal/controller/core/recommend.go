@@ -47,13 +47,26 @@ func (s *situation) recommend() Verdict {
 	if decision.Reason != scaling.ReasonLimit {
 		s.chosen = decision.Nodes
 	}
-	s.saturated = decision.Saturated
+	s.saturated, s.forecast = decision.Saturated, s.expected(&decision)
 	// The runtime cannot see the offered load under a served signal, and takes a throughput of 0 for unknown.
 	s.distressed = decision.Distressed || s.seen.Throughput == 0 && row.failing()
 	if s.overdue && s.informed && decision.Change <= 0 {
 		return s.hold("resizing", "a resize is under way")
 	}
 	return Verdict{decision.Nodes, string(decision.Reason), decision.Explain()}
+}
+
+func (s *situation) expected(decision *trainer.Decision) *Forecast {
+	if !s.informed || decision.Expected.By.IsZero() {
+		return nil
+	}
+	scale := s.policy.Scale
+	forecast := &Forecast{By: decision.Expected.By, Load: decision.Expected.Load / scale}
+	// An event's load is stated, and has no band.
+	if band := s.core.scaler.LeadBand(); band != nil && decision.Expected.Odds > 0 {
+		forecast.Low, forecast.High = float64(band[trainer.Lowest])/scale, float64(band[trainer.Ninety9])/scale
+	}
+	return forecast
 }
 
 // looksLikeCounter judges a late row on a copy, since the signal must not keep it.

@@ -39,7 +39,9 @@ func (c *Core) watchRow(now time.Time, r Reading) {
 }
 
 // serving leaves out a rollout's surge, and nodes that were told to leave.
-func (c *Core) serving(r Reading) int { return min(r.Ready, r.Wanted, c.memory.heading()) }
+func (c *Core) serving(r Reading) int {
+	return min(r.Ready, min(r.Wanted, c.memory.heading())+r.HPA.Added)
+}
 
 // closeRow sums up the cluster during the row that has ended.
 func (c *Core) closeRow(in Input) *situation {

@@ -31,10 +31,10 @@ var defaults = map[string]string{
 	// The policy.
 	"step": "5m", "actions": "-2,-1,0,1,2", "multiple_of": "1", "min": "2", "max": "20", "cooldown": "0", "window": "0",
 	"boot_steps": "0", "serial": "", "scale": "1", "overlap": "", "covered": "2000", "metric": "", "served": "",
-	"from_logs": "",
+	"from_logs": "", "target": "0.5", "promise": "{}", "age": "0s",
 	// The settings.
 	"mode": "act", "floor": "2", "ceiling": "20", "respect": "20m", "stuck": "0s", "limit": "30s", "lookback": "0s",
-	"rates": "",
+	"rates": "", "held": "",
 	// The monitor.
 	"load": "400", "throughput": "empty", "read_share": "empty", "nodes": "empty", "latency_ms": "empty",
 	"latency_p99_ms": "empty", "utilisation": "empty", "cpu": "empty", "cpu_per_node": "empty",
@@ -42,6 +42,7 @@ var defaults = map[string]string{
 	// The target.
 	"pause": "off", "leading": "yes", "outcome": "applied", "wanted": "8", "ready": "8", "present": "8", "racks": "0",
 	"resizing": "", "busy": "", "undated": "", "stateless": "", "shrink_refused": "", "fewest": "0",
+	"hpa": "", "added": "0",
 }
 
 var columns = []string{
@@ -144,13 +145,18 @@ func (s *scenario) policy() *Policy {
 	spec.Resize.Overlap = s.text("overlap") != ""
 	spec.LoadScale = s.number("scale")
 	spec.Covered.Max = s.number("covered")
+	spec.Rule.Target = s.number("target")
 	if name := s.text("metric"); name != "" {
 		spec.Metrics = []trainer.Metric{{Name: name, Covered: trainer.Range{Max: 1}}}
 	}
 	if s.text("from_logs") != "" {
 		return testkit.Must(NewPolicy(policytest.FromLogs(spec)))
 	}
-	return testkit.Must(NewPolicy(policytest.File(spec)))
+	file := policytest.File(spec)
+	file.Provenance.Job = []byte(`{"objective": ` + s.text("promise") + "}")
+	p := testkit.Must(NewPolicy(file))
+	p.DataUntil = s.row.Add(-s.duration("age"))
+	return p
 }
 
 // start gives the first process a past of steady load, so that a scenario need not begin with one.
@@ -160,7 +166,7 @@ func (s *scenario) start() {
 		Service: "orders", Acting: s.text("mode") == "act", Floor: s.count("floor"), Ceiling: s.count("ceiling"),
 		RespectManual: s.duration("respect"), StuckAfter: s.duration("stuck"),
 		TimeLimit: s.duration("limit"), Lookback: s.duration("lookback"),
-		Rates: strings.Split(s.text("rates"), ","),
+		Rates: strings.Split(s.text("rates"), ","), MaxAge: 30 * 24 * time.Hour,
 	})
 	if last != nil {
 		s.core.Remember(testkit.Must(DecodeMemory(last.Memory().Encode("db"), "db")))
@@ -189,7 +195,15 @@ func (s *scenario) reading() *Reading {
 	if s.text("wanted") == "unreadable" {
 		return nil
 	}
+	var held HeldSize
+	if s.text("held") != "" {
+		held = ParseHeldSize(strings.ReplaceAll(s.text("held"), "_", " "))
+	}
 	return &Reading{
+		Held: held, HPA: map[string]Autoscaler{
+			"rival":  {Name: "web"},
+			"beside": {Name: "web", Beside: true, Least: 7, Most: 11, Adopted: true, Added: s.count("added")},
+		}[s.text("hpa")],
 		Wanted: s.count("wanted"), Ready: s.count("ready"), Present: s.count("present"), Racks: s.count("racks"),
 		Resizing: s.text("resizing") != "", Busy: s.text("busy"), Undated: s.text("undated") != "",
 		Paused: s.text("pause") == "annotation", Fewest: s.count("fewest"),

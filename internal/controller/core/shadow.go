@@ -34,7 +34,7 @@ func (t *twin) use(p *Policy, history *History) {
 func (t *twin) step(actual *situation) *Comparison {
 	in, p := actual.in, actual.policy
 	in.Row = p.demand(in.Row)
-	nodes := cmp.Or(t.model.cluster.Size().Nodes, actual.size.Nodes)
+	nodes := cmp.Or(t.model.cluster.Size().Nodes, t.judge.totals.Policy.Nodes, actual.size.Nodes)
 	if nodes == 0 {
 		t.core.Recall([]Row{in.Row})
 		return nil

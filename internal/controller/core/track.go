@@ -73,7 +73,8 @@ func since(now, then time.Time) time.Duration { return now.Sub(then).Round(time.
 // forgetFuture keeps a clock that was once far ahead from holding the size until then.
 func (c *Core) forgetFuture(now time.Time) {
 	m := &c.memory
-	for _, t := range []*time.Time{&m.Ended, &m.BusyRow, &m.ByHand, &m.Withdrawn, &m.Resize.Began, &m.Resize.Tried} {
+	times := []*time.Time{&m.Ended, &m.BusyRow, &m.ByHand, &m.Withdrawn, &m.Broken, &m.Resize.Began, &m.Resize.Tried}
+	for _, t := range times {
 		if t.After(now) {
 			*t = now
 		}
@@ -107,8 +108,8 @@ func (c *Core) followOthers(now time.Time, r Reading) {
 	if earlier.Stage == running {
 		m.Resize.From, m.Resize.Lacking, m.Resize.Surplus = earlier.From, earlier.Lacking, earlier.Surplus
 	}
-	// In shadow mode every resize is someone else's, and there is nothing to respect.
-	if c.settings.Acting {
+	// In shadow mode every resize is someone else's, and there is nothing to respect. Nor is an HPA a person.
+	if c.settings.Acting && (r.HPA.Name == "" || r.HPA.Adopted) {
 		m.ByHand, m.ShrunkByHand = now, r.Wanted < m.Nodes
 		c.say(true, "manual", "Someone else changed the size from %d to %d nodes; that is respected for %v.",
 			m.Nodes, r.Wanted, c.settings.RespectManual)

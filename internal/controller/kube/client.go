@@ -1,4 +1,4 @@
-// Package kube connects to Kubernetes, and holds a Lease there.
+// Package kube connects to Kubernetes, holds a Lease there, and watches its workloads.
 //
 // It uses only client-go's dynamic client. The typed ones, and the leader election built on them,
 // register every API group at start, which would take much of the controller's memory.

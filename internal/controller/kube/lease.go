@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -18,8 +19,6 @@ import (
 	"github.com/tideline/tideline/internal/controller/config"
 )
 
-const stateAnnotation = "tideline/state"
-
 var (
 	leases     = schema.GroupVersionResource{Group: "coordination.k8s.io", Version: "v1", Resource: "leases"}
 	errNotHeld = errors.New("this replica does not hold the lease")
@@ -32,17 +31,19 @@ type Lease struct {
 	name, identity string
 	duration       time.Duration
 
-	view atomic.Pointer[View]
+	view  atomic.Pointer[View]
+	queue queue
 
 	mutex   sync.Mutex
 	version string    // of the object
 	changed time.Time // when that version was first seen: by this clock, so that no other need agree with it
 	term    int
+	decoder decoder
 }
 
 // View is the lease as last seen.
 type View struct {
-	State string
+	States States
 	// Term rises each time that this replica takes the lease.
 	Term  int
 	until time.Time
@@ -87,14 +88,34 @@ func (l *Lease) Run(ctx context.Context, report func(error)) {
 	}
 }
 
-// Save stores the state, if this replica has held the lease ever since a term began.
-func (l *Lease) Save(ctx context.Context, term int, state string) error {
-	return l.write(ctx, false, func(object *unstructured.Unstructured) error {
-		if l.term != term {
-			return errNotHeld
+// Save stores a service's state, if this replica has held the lease ever since a term began. An empty one is deleted.
+// Saves that wait at the same time go in one write, so that a fleet's do not queue behind each other.
+func (l *Lease) Save(ctx context.Context, term int, service, state string) error {
+	own := &save{term: term, service: service, state: state}
+	l.queue.add(own)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if own.done {
+		return own.err
+	}
+	batch := l.queue.take()
+	// The others' saves must not end with this caller.
+	err := l.writeLocked(context.WithoutCancel(ctx), false, func(object *unstructured.Unstructured) error {
+		states := maps.Clone(l.decoder.decode(object))
+		for _, s := range batch {
+			if s.term == l.term {
+				states[s.service] = s.state
+			}
 		}
-		return unstructured.SetNestedField(object.Object, state, "metadata", "annotations", stateAnnotation)
+		return states.encode(object)
 	})
+	for _, s := range batch {
+		s.done, s.err = true, err
+		if s.term != l.term {
+			s.err = errNotHeld
+		}
+	}
+	return own.err
 }
 
 // Release lets another replica take over at once.
@@ -110,19 +131,23 @@ func (l *Lease) Release(ctx context.Context) error {
 	return err
 }
 
-// State reads the stored state from the server.
-func (l *Lease) State(ctx context.Context) (string, error) {
+// States reads the stored ones from the server.
+func (l *Lease) States(ctx context.Context) (States, error) {
 	object, err := l.objects.Get(ctx, l.name, metav1.GetOptions{})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return object.GetAnnotations()[stateAnnotation], nil
+	return new(decoder).decode(object), nil
 }
 
 // write renews the lease along with a change or, if take is set, takes it from a holder who has stopped renewing.
 func (l *Lease) write(ctx context.Context, take bool, change func(*unstructured.Unstructured) error) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	return l.writeLocked(ctx, take, change)
+}
+
+func (l *Lease) writeLocked(ctx context.Context, take bool, change func(*unstructured.Unstructured) error) error {
 	ctx, cancel := context.WithTimeout(ctx, l.duration/2)
 	defer cancel()
 	object, err := l.objects.Get(ctx, l.name, metav1.GetOptions{})
@@ -140,7 +165,7 @@ func (l *Lease) write(ctx context.Context, take bool, change func(*unstructured.
 	holder, _ := spec["holderIdentity"].(string)
 	if holder != l.identity {
 		seconds, _ := spec["leaseDurationSeconds"].(int64)
-		l.view.Store(&View{State: object.GetAnnotations()[stateAnnotation], Term: l.term})
+		l.view.Store(&View{States: l.decoder.decode(object), Term: l.term})
 		if !take || holder != "" && now.Sub(l.changed) < time.Duration(seconds)*time.Second {
 			return errNotHeld
 		}
@@ -160,6 +185,6 @@ func (l *Lease) write(ctx context.Context, take bool, change func(*unstructured.
 	if err != nil {
 		return err
 	}
-	l.view.Store(&View{object.GetAnnotations()[stateAnnotation], l.term, now.Add(l.duration * 2 / 3)})
+	l.view.Store(&View{l.decoder.decode(object), l.term, now.Add(l.duration * 2 / 3)})
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tideline/tideline/internal/controller/config"
+	"github.com/tideline/tideline/internal/source/promquery"
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/internal/testkit/servers"
 )
@@ -44,11 +44,11 @@ func TestIntegrationPrometheusRows(t *testing.T) {
 	}
 	server := servers.StartPrometheus(t, "")
 	server.Backfill(samples.String())
-	p := testkit.Must(NewPrometheus(&config.Prometheus{URL: server.URL, Queries: map[string]string{
+	p := NewPrometheus(testkit.Must(promquery.New(promquery.Config{URL: server.URL})), map[string]string{
 		"load":       `sum(rate(never_total[2m]) or rate(requests_total{code=~"2[0-9]{2}"}[$__interval]))`,
 		"throughput": "sum(requests_total)", "latency_ms": "0 / 0", "broken": "sum(",
 		"served": "sum(rate(served[$__interval]))",
-	}}, func(warning string) { t.Error(warning) }))
+	})
 
 	rows, err := p.Rows(t.Context(), p.Columns(), row(2), row(10), step)
 	if err == nil || !strings.HasPrefix(err.Error(), "broken: ") || p.Lookback() != 2*time.Minute {

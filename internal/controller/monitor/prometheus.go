@@ -13,7 +13,6 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
 	"github.com/tideline/tideline/internal/source/promquery"
 	"github.com/tideline/tideline/internal/table"
@@ -25,12 +24,9 @@ type Prometheus struct {
 	queries map[string]string
 }
 
-// NewPrometheus does not contact the server. warn may be called from any goroutine.
-func NewPrometheus(c *config.Prometheus, warn func(string)) (*Prometheus, error) {
-	client, err := promquery.New(promquery.Config{
-		URL: c.URL, TokenFile: c.TokenFile, CAFile: c.CAFile, CertFile: c.CertFile, KeyFile: c.KeyFile, Warn: warn,
-	})
-	return &Prometheus{client, c.Queries}, err
+// NewPrometheus takes a query for each column.
+func NewPrometheus(client *promquery.Client, queries map[string]string) *Prometheus {
+	return &Prometheus{client, queries}
 }
 
 // Columns implements Monitor.

@@ -50,7 +50,8 @@ func FromLogs(spec trainer.Spec) *policy.File {
 }
 
 func freeze(p *trainer.Policy) *policy.File {
-	sample := trainer.Observation{Time: time.Unix(1_800_000_000, 0), Load: 400, Nodes: p.Spec().InitialNodes}
+	// The sample dates the policy, which must not grow old.
+	sample := trainer.Observation{Time: time.Unix(4_000_000_000, 0), Load: 400, Nodes: p.Spec().InitialNodes}
 	return testkit.Must(p.File([]trainer.Observation{sample}, policy.Provenance{Name: "orders"}))
 }
 

@@ -62,7 +62,7 @@ func (o operated) order(from, to int, want core.Outcome) {
 // expectConditional changes the object between a reading and the write that rests on it.
 func (o operated) expectConditional() {
 	o.t.Helper()
-	reading := testkit.Must(o.get(o.t.Context(), false))
+	reading := testkit.Must(o.get(o.t.Context(), fromServer))
 	o.patch("", `{"metadata": {"annotations": {"tideline/paused": "yes"}}}`)
 	if err := o.write(o.t.Context(), reading, reading.Wanted+1); !apierrors.IsConflict(err) {
 		o.t.Errorf("a write over a change gave %v", err)

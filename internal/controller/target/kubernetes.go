@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,14 +22,32 @@ import (
 	"github.com/tideline/tideline/internal/controller/ring"
 )
 
-// pauseAnnotation pauses with any value but false, so that a misspelt yes still does.
-const pauseAnnotation = "tideline/paused"
+const (
+	// pauseAnnotation pauses with any value but false, so that a misspelt yes still does.
+	pauseAnnotation = "tideline/paused"
+	holdAnnotation  = "tideline/hold"
+)
+
+// freshness says how a read is made.
+type freshness int
+
+const (
+	fromCopy   freshness = iota // which the discovery keeps
+	fromServer                  // and, of what seldom changes, from the last read
+	thoroughly                  // as before a write
+)
 
 type kubernetes struct {
 	config  *config.Kubernetes
 	shape   shape
 	client  dynamic.Interface
 	objects dynamic.ResourceInterface
+
+	copies *kube.Watch // nil unless the workload was discovered
+	// The copy is used only once it has been seen to show each of this target's own attempts.
+	attempts, shown atomic.Int64
+	lastRead        atomic.Pointer[reference]
+	lastHPA         atomic.Pointer[foundHPA]
 
 	// These are for a ring.
 	watch         *ring.Watch
@@ -40,6 +59,7 @@ type snapshot struct {
 	core.Reading
 	object *unstructured.Unstructured
 	owner  *owner // nil unless that sets the size
+	hpa    *unstructured.Unstructured
 }
 
 func isPaused(found *unstructured.Unstructured) bool {
@@ -65,20 +85,56 @@ func newKubernetes(c *config.Kubernetes, mostDiskShare float64) (Target, error) 
 	}, nil
 }
 
+// ReadFrom makes a discovered workload's target read the discovery's copy, in place of the server.
+func ReadFrom(t Target, copies *kube.Watch) {
+	if k, ok := t.(*kubernetes); ok && k.config.Watched {
+		k.copies = copies
+		k.attempts.Store(1) // an earlier worker may just have made one
+	}
+}
+
 func (k *kubernetes) String() string {
-	return fmt.Sprintf("%s %s/%s", k.shape.resource.GroupResource(), k.config.Namespace, k.config.Name)
+	name := fmt.Sprintf("%s %s/%s", k.shape.resource.GroupResource(), k.config.Namespace, k.config.Name)
+	if k.config.BesideHPA && k.config.Acting {
+		return name + " through its HPA"
+	}
+	return name
 }
 
 func (k *kubernetes) Read(ctx context.Context) (core.Reading, error) {
-	now, err := k.get(ctx, false)
+	if k.copies == nil || !k.copies.Synced() || k.copies.Err() != nil || k.config.KEDA {
+		now, err := k.get(ctx, fromServer)
+		return now.Reading, err
+	}
+	attempts := k.attempts.Load()
+	copied, err := k.get(ctx, fromCopy)
+	if attempts == k.shown.Load() {
+		return copied.Reading, err
+	}
+	now, err := k.get(ctx, thoroughly)
+	if err == nil && now.Wanted == copied.Wanted && now.HPA == copied.HPA {
+		k.shown.Store(attempts)
+	}
 	return now.Reading, err
 }
 
-func (k *kubernetes) get(ctx context.Context, thorough bool) (snapshot, error) {
-	found, err := k.objects.Get(ctx, k.config.Name, metav1.GetOptions{})
+func (k *kubernetes) fetch(ctx context.Context, how freshness) (*unstructured.Unstructured, error) {
+	if how != fromCopy {
+		return k.objects.Get(ctx, k.config.Name, metav1.GetOptions{})
+	}
+	found := k.copies.Find(k.shape.resource, kube.WorkloadKey(k.config.Kind(), k.config.Namespace, k.config.Name))
+	if found == nil {
+		return nil, fmt.Errorf("%s is gone", k)
+	}
+	return found, nil
+}
+
+func (k *kubernetes) get(ctx context.Context, how freshness) (snapshot, error) {
+	found, err := k.fetch(ctx, how)
 	if err != nil {
 		return snapshot{}, err
 	}
+	k.lastRead.Store(referenceTo(found))
 	o, now := &object{fields: found.Object}, snapshot{object: found}
 	if k.shape.needsScale {
 		scale, err := k.objects.Get(ctx, k.config.Name, metav1.GetOptions{}, "scale")
@@ -101,7 +157,10 @@ func (k *kubernetes) get(ctx context.Context, thorough bool) (snapshot, error) {
 		err = fmt.Errorf("%s: %w", k, o.err)
 	}
 	if err == nil && k.shape.survey != nil {
-		err = k.shape.survey(k, ctx, o, &now.Reading, thorough)
+		err = k.shape.survey(k, ctx, o, &now.Reading, how == thoroughly)
+	}
+	if err == nil {
+		err = k.readHPA(ctx, &now, how)
 	}
 	if err != nil {
 		return snapshot{}, err
@@ -110,6 +169,9 @@ func (k *kubernetes) get(ctx context.Context, thorough bool) (snapshot, error) {
 		now.Busy = "the target is being deleted"
 	}
 	now.Paused = now.Paused || isPaused(found)
+	if text, held := found.GetAnnotations()[holdAnnotation]; held {
+		now.Held = core.ParseHeldSize(text)
+	}
 	return now, nil
 }
 
@@ -119,13 +181,16 @@ func (k *kubernetes) Resize(ctx context.Context, order core.Order) (core.Outcome
 	if k.config.KEDA {
 		return k.awaitKEDA(ctx, order)
 	}
+	defer k.attempts.Add(1)
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
-		now, err := k.get(ctx, true)
+		now, err := k.get(ctx, thoroughly)
 		withdraws := now.ShrinkRefused && order.To > order.From
 		switch {
 		case err != nil:
 			return core.Failed, err
+		case now.HPA.Conflict() != "":
+			return core.Refused, errors.New(now.HPA.Conflict())
 		case now.Wanted == order.To:
 			return core.Applied, nil
 		case now.Busy != "" && !withdraws:
@@ -154,6 +219,9 @@ func (k *kubernetes) write(ctx context.Context, now snapshot, nodes int) error {
 	var change map[string]any
 	var subresources []string
 	switch {
+	case now.HPA.Beside:
+		objects, found = k.autoscalers(), now.hpa
+		change = raise(found, nodes, k.config.SafetyNet)
 	case now.owner != nil:
 		found = now.owner.Unstructured
 		objects = k.client.Resource(k8ssandraClusters).Namespace(found.GetNamespace())
@@ -163,13 +231,23 @@ func (k *kubernetes) write(ctx context.Context, now snapshot, nodes int) error {
 	default:
 		change = k.shape.write(&object{fields: found.Object}, nodes)
 	}
-	change["metadata"] = map[string]any{"resourceVersion": found.GetResourceVersion()}
-	patch, err := json.Marshal(change)
+	return patch(ctx, objects, found, change, subresources...)
+}
+
+// patch changes only the version of an object that was read.
+func patch(
+	ctx context.Context, objects dynamic.ResourceInterface, found *unstructured.Unstructured, change map[string]any,
+	subresources ...string,
+) error {
+	metadata, given := change["metadata"].(map[string]any)
+	if !given {
+		metadata = map[string]any{}
+	}
+	metadata["resourceVersion"], change["metadata"] = found.GetResourceVersion(), metadata
+	body, err := json.Marshal(change)
 	if err == nil {
-		options := metav1.PatchOptions{
-			FieldManager: "tideline-controller", FieldValidation: metav1.FieldValidationStrict,
-		}
-		_, err = objects.Patch(ctx, found.GetName(), types.MergePatchType, patch, options, subresources...)
+		options := metav1.PatchOptions{FieldManager: component, FieldValidation: metav1.FieldValidationStrict}
+		_, err = objects.Patch(ctx, found.GetName(), types.MergePatchType, body, options, subresources...)
 	}
 	return err
 }

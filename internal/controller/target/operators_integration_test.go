@@ -138,7 +138,7 @@ func testOwnedDatacenter(o operated) {
 		`{"metadata": {"name": "db", "namespace": "default"}, "size": 4, "stopped": false}]}}}`, nil))
 	o.order(4, 5, core.Applied)
 	o.expect(``, core.Reading{Wanted: 5, Ready: 4, Present: 4, Racks: 3, Busy: "k8ssandra-operator"})
-	now := testkit.Must(o.get(o.t.Context(), false))
+	now := testkit.Must(o.get(o.t.Context(), fromServer))
 	got := fmt.Sprint(at(now.object.Object, "spec.size"), now.owner.datacenters)
 	if got != "4 [map[metadata:map[name:db] size:9] "+
 		"map[metadata:map[name:db namespace:default] size:5 stopped:false]]" {
@@ -176,7 +176,7 @@ func testScyllaOperator(t *testing.T, kube *servers.Kube) {
 	o.expect(`"racks": {"b": {`+conditions("MemberDecommissioning=True")+`}}`,
 		core.Reading{Wanted: 3, Ready: 3, Present: 3, Racks: 2, Resizing: true})
 	o.order(3, 4, core.Refused)
-	found := testkit.Must(o.get(t.Context(), false)).object
+	found := testkit.Must(o.get(t.Context(), fromServer)).object
 	got := fmt.Sprint(at(found.Object, "spec.datacenter"))
 	if got != "map[name:east racks:[map[members:2 name:a scyllaConfig:tuned] map[members:0 name:retired] "+
 		"map[members:1 name:b]]]" {

@@ -12,6 +12,7 @@ import (
 	"github.com/tideline/tideline/internal/cli/fault"
 	"github.com/tideline/tideline/internal/controller/config"
 	"github.com/tideline/tideline/internal/controller/core"
+	"github.com/tideline/tideline/internal/controller/kube"
 )
 
 // shape says where a kind of object keeps its size and its progress.
@@ -30,11 +31,11 @@ type shape struct {
 
 var presets = map[string]shape{
 	"deployment": {
-		resource: schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"},
+		resource: kube.Deployments,
 		read:     readDeployment, scaled: true,
 	},
 	"statefulset": {
-		resource: schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"},
+		resource: kube.StatefulSets,
 		read:     readStatefulSet, scaled: true,
 	},
 	"cass-operator": {

@@ -28,6 +28,11 @@ type Sequencer interface {
 	Run(ctx context.Context, say func(step string), fail func(error))
 }
 
+// Announcer is a target that keeps a record of its own of what was done to it.
+type Announcer interface {
+	Announce(ctx context.Context, event core.Event) error
+}
+
 // New returns nil where none is configured. It contacts nothing.
 func New(c config.Target) (Target, error) {
 	switch {

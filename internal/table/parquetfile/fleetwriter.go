@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -14,6 +15,9 @@ const serviceColumn = "service"
 // FleetWriter writes a fleet's table: the columns service and time, then one of doubles for each name.
 // It holds one service at a time, and gives each its own row group.
 type FleetWriter struct {
+	// Origins is what an importer knows of each service. Close keeps it in the file's metadata.
+	Origins map[string]Origin
+
 	writer *parquet.GenericWriter[any]
 	names  []string
 }
@@ -30,7 +34,7 @@ func NewFleetWriter(w io.Writer, names []string) *FleetWriter {
 	schema := parquet.NewSchema("metrics", inOrder{group, append([]string{serviceColumn, timeColumn}, names...)})
 	writer := parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Zstd),
 		parquet.MaxRowsPerRowGroup(GroupRows))
-	return &FleetWriter{writer, names}
+	return &FleetWriter{map[string]Origin{}, writer, names}
 }
 
 // Write adds a service's rows. NaN is written as null, as is all of a column that the service lacks.
@@ -62,4 +66,29 @@ func (f *FleetWriter) Write(service string, times []time.Time, columns map[strin
 }
 
 // Close writes the table's footer. It leaves the underlying writer open.
-func (f *FleetWriter) Close() error { return f.writer.Close() }
+func (f *FleetWriter) Close() error {
+	if len(f.Origins) > 0 {
+		text, _ := json.Marshal(f.Origins) // text cannot fail
+		f.writer.SetKeyValueMetadata(originsKey, string(text))
+	}
+	return f.writer.Close()
+}
+
+const originsKey = "tideline.origins"
+
+// Origin says where a service's rows came from.
+type Origin struct {
+	Queries map[string]string `json:"queries"` // the PromQL of each column
+}
+
+// Origins returns what a FleetWriter kept in a file. Any other table has none.
+func Origins(path string) (origins map[string]Origin) {
+	f, err := Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	text, _ := f.reader.Lookup(originsKey)
+	_ = json.Unmarshal([]byte(text), &origins)
+	return origins
+}

@@ -95,9 +95,6 @@ func (k kubelet) value(pod corev1.Pod, variable corev1.EnvVar) string {
 	switch {
 	case from == nil:
 		return variable.Value
-	case from.ConfigMapKeyRef != nil:
-		return get[corev1.ConfigMap](k.kube, core+"configmaps/"+from.ConfigMapKeyRef.Name).
-			Data[from.ConfigMapKeyRef.Key]
 	default:
 		// The Job's controller adds JOB_COMPLETION_INDEX, as metadata.annotations['KEY'] or the same of labels.
 		key := strings.Split(from.FieldRef.FieldPath, "'")[1]

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -25,7 +24,28 @@ import (
 	"github.com/tideline/tideline/internal/testkit/servers"
 )
 
-func manifest(name string) string { return testkit.Repository("configs/kubernetes/nightly", name) }
+// nightlyValues shorten the training, and turn signing on. Three of the services are sound,
+// ledger has stale data and mail has none.
+const nightlyValues = `
+controller: {enabled: false}
+nightly:
+  signKeySecret: tideline-key
+  gpu: {enabled: %v}
+  fleet: |
+    defaults:
+      task: scaling
+      demand: {step: 15m}
+      cluster: {capacity_per_node: 1000, min_nodes: 3, max_nodes: 24, boot: 10m, drain: 5m}
+      prices: {node_hour: 0.40, million_unserved: 15}
+      agent: {updates: 200, warm_up: 500, hidden: [16], members: 1, export: network}
+      gate: {margin: 0.99, stress_margin: 1000}
+    jobs:
+      - {name: billing, demand: {path: /var/lib/tideline/traces/billing}}
+      - {name: ledger, demand: {path: /var/lib/tideline/traces/ledger}}
+      - {name: mail, demand: {path: /var/lib/tideline/traces/mail}}
+      - {name: orders, demand: {path: /var/lib/tideline/traces/orders}}
+      - {name: search, demand: {path: /var/lib/tideline/traces/search}}
+`
 
 func asJSON(value any) string { return string(testkit.Must(json.Marshal(value))) }
 
@@ -34,12 +54,11 @@ func TestIntegrationTheCronJobOnKubernetes(t *testing.T) {
 	kube.StartControllers("job", "serviceaccount")
 	testkit.Check(kube.Do(http.MethodPatch, "/api/v1/namespaces/default",
 		`{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`, nil))
-	testkit.Check(kube.Apply(manifest("settings.yaml")))
-	testkit.Check(kube.Apply(manifest("cronjob.yaml")))
+	kube.InstallChart("default", fmt.Sprintf(nightlyValues, false))
 	node := kubelet{t, kube, t.TempDir()}
 	data := filepath.Join(node.root, "var/lib/tideline")
 	prepareFleet(t, kube, data)
-	template := startJob(t, node, "tonight")
+	startJob(t, node, "tonight")
 
 	// By name, shard 0 has billing and search, 1 has ledger, 2 has mail and 3 has orders.
 	statuses, started := map[string][]int{}, map[string]bool{}
@@ -89,19 +108,12 @@ func TestIntegrationTheCronJobOnKubernetes(t *testing.T) {
 	checkSame(t, store, testkit.Snapshot(filepath.Join(data, "single")))
 
 	t.Run("the GPU variant", func(t *testing.T) {
-		testkit.Check(kube.Apply(manifest("gpu/cronjob.yaml")))
+		kube.InstallChart("default", fmt.Sprintf(nightlyValues, true))
 		gpu := startJob(t, node, "gpu")
-		pod, container := &gpu.Template.Spec, &gpu.Template.Spec.Containers[0]
+		container := &gpu.Template.Spec.Containers[0]
 		if !slices.Contains(container.Args, "--device=cuda") ||
 			container.Resources.Limits.Name("nvidia.com/gpu", "").Value() != 1 {
 			t.Errorf("its container is %s", asJSON(container))
-		}
-		cpu := template.Template.Spec.Containers[0]
-		gpu.Completions, gpu.Parallelism, pod.Tolerations = template.Completions, template.Parallelism, nil
-		container.Image, container.Resources = cpu.Image, cpu.Resources
-		copy(container.Args[len(container.Args)-3:], cpu.Args[len(cpu.Args)-3:])
-		if asJSON(gpu) != asJSON(template) {
-			t.Errorf("it has drifted from the other:\n%s\n%s", asJSON(gpu), asJSON(template))
 		}
 	})
 }
@@ -120,25 +132,13 @@ func killWhilePublishing(command *exec.Cmd, store string) {
 	})
 }
 
-// prepareFleet shortens the training of the shipped fleet, turns signing on, and adds three services: a sound one,
-// one with stale data and one with none.
+// prepareFleet writes the services' traces, and the key.
 func prepareFleet(t *testing.T, kube *servers.Kube, data string) {
-	fleet := get[corev1.ConfigMap](kube, core+"configmaps/tideline-nightly").Data["fleet.yaml"]
-	fleet = strings.Replace(fleet, "demand: {step: 5m}", `demand: {step: 15m}
-  agent: {updates: 200, warm_up: 500, hidden: [16], members: 1, export: network}
-  gate: {margin: 0.99, stress_margin: 1000}`, 1)
-	for _, name := range []string{"billing", "ledger", "mail"} {
-		fleet += fmt.Sprintf("  - {name: %s, demand: {path: /var/lib/tideline/traces/%[1]s}}\n", name)
-	}
 	now := time.Now().Truncate(time.Hour)
 	for i, name := range []string{"billing", "orders", "search"} {
 		writeDemand(t, filepath.Join(data, "traces", name, "part.parquet"), i, now)
 	}
 	writeDemand(t, filepath.Join(data, "traces/ledger/part.parquet"), 1, now.Add(-3*day))
-	settings := corev1.ConfigMap{
-		Data: map[string]string{"fleet.yaml": fleet, "sign-key": "/etc/tideline-key/tideline.key"},
-	}
-	testkit.Check(kube.Do(http.MethodPatch, core+"configmaps/tideline-nightly", asJSON(settings), nil))
 	key := filepath.Join(t.TempDir(), "tideline")
 	run(t, tideline(t, "store", "keygen", key), 0)
 	secret := corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "tideline-key"}, Data: map[string][]byte{

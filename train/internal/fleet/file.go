@@ -1,12 +1,9 @@
 package fleet
 
 import (
-	"bytes"
-	"cmp"
+	"io"
 	"maps"
 	"slices"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/job"
@@ -50,11 +47,7 @@ func Pinned(file *job.Fleet, keys map[string]map[string]any, skip []string) (out
 		content.Jobs = append(content.Jobs, entry{name, own.Nested()})
 	}
 
-	text := bytes.NewBufferString(heading)
-	encoder := yaml.NewEncoder(text)
-	encoder.SetIndent(2)
-	err = cmp.Or(encoder.Encode(content), encoder.Close())
-	return output.Bytes(FileName, text.Bytes()), err
+	return output.File{Name: FileName, Write: func(w io.Writer) error { return writeYAML(w, heading, content) }}, nil
 }
 
 // entry puts a job's name before its other keys.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -58,14 +57,16 @@ func (c *cluster) testRights(t *testing.T) {
 	nobody, _ := c.Account("orders", "nobody")
 	anyones := rights(nobody)
 	got := slices.DeleteFunc(rights(c.account), func(rule string) bool { return slices.Contains(anyones, rule) })
-	want := []string{"{[get update] [leases] [tideline-controller]}", "{[get] [deployments] [orders]}",
-		"{[patch] [deployments/scale] [orders]}"}
+	want := []string{
+		"{[create] [events] []}", "{[get update] [leases] [tideline-controller]}", "{[get] [deployments] [orders]}",
+		"{[list] [horizontalpodautoscalers] []}", "{[patch] [deployments/scale] [orders]}",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("beyond what any account may do, it has %q", got)
 	}
 }
 
-func (c *cluster) testManifests(t *testing.T) {
+func (c *cluster) testChart(t *testing.T) {
 	var set struct {
 		Spec struct{ Template struct{ Spec map[string]any } }
 	}
@@ -84,7 +85,17 @@ func (c *cluster) testManifests(t *testing.T) {
 			}
 		}
 	}
-	testkit.Check(yaml.Unmarshal(testkit.Must(os.ReadFile(manifest("keda.yaml"))), &scaled))
+	underKEDA := strings.Replace(ordersValues, "name: orders}", "name: orders, keda: true}", 1)
+	if plain := c.RenderChart("orders", underKEDA); strings.Contains(plain, "tolerance:") {
+		t.Error("by default the ScaledObject has a field that KEDA before 2.18 refuses")
+	}
+	rendered := c.RenderChart("orders", underKEDA+"\nkeda: {zeroTolerance: true}")
+	_, object, _ := strings.Cut(rendered, "kind: ScaledObject")
+	object, _, _ = strings.Cut(object, "\n---")
+	testkit.Check(yaml.Unmarshal([]byte(object), &scaled))
+	if !strings.Contains(object, `tolerance: "0"`) || !strings.Contains(object, ":9480/keda?service=orders") {
+		t.Errorf("the ScaledObject is %s", object)
+	}
 	hpa := fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a},
 spec: {maxReplicas: 24, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, behavior: %s}}`,
 		scaled.Spec.Advanced.HorizontalPodAutoscalerConfig.Behavior)
