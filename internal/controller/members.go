@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -28,8 +29,11 @@ type member struct {
 	config  *config.Config // nil if that is what is wrong
 	worker  *worker
 	failure error
-	stop    context.CancelFunc
+	stop    context.CancelCauseFunc
 }
+
+// errGone stops a worker that no other will follow.
+var errGone = errors.New("the workload has left")
 
 // all returns them in order of name.
 func (m *members) all() []*member {
@@ -90,8 +94,11 @@ func (p *process) reconcile(ctx context.Context) {
 		switch {
 		case m.worker == nil && next == nil:
 			p.members.set(m.name, nil)
-		case m.worker != nil && (next == nil || !reflect.DeepEqual(next.config, m.config)):
-			m.stop()
+		case m.worker == nil:
+		case next == nil:
+			m.stop(errGone)
+		case !reflect.DeepEqual(next.config, m.config):
+			m.stop(nil)
 		}
 	}
 	for name, m := range wanted {
@@ -163,7 +170,7 @@ func (p *process) start(ctx context.Context, m, last *member) {
 		p.members.set(m.name, m)
 		return
 	}
-	own, stop := context.WithCancel(ctx)
+	own, stop := context.WithCancelCause(ctx)
 	m.worker, m.stop = w, stop
 	p.members.set(m.name, m)
 	if !p.file.Alone {
@@ -171,6 +178,9 @@ func (p *process) start(ctx context.Context, m, last *member) {
 	}
 	p.members.running.Go(func() {
 		w.run(own)
+		if errors.Is(context.Cause(own), errGone) {
+			w.state.leaveLease(ctx)
+		}
 		if ctx.Err() == nil {
 			log.Info("Left.", "event", "left")
 			p.members.set(m.name, nil)

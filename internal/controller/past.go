@@ -14,9 +14,10 @@ const fullRows = 256
 
 // past is how far a worker has come in reading and saving its history.
 type past struct {
-	asked  time.Time // the step at which rows were last recalled
-	saved  time.Time
-	unread unread
+	asked    time.Time // the step at which rows were last recalled
+	saved    time.Time
+	unread   unread
+	failures int // of long reads, under this policy
 }
 
 // unread is a long stretch that the history lacks, and that is read when the worker gets a turn.
@@ -33,6 +34,15 @@ func (u *unread) add(after, before time.Time) {
 	}
 	if before.After(u.before) {
 		u.before = before
+	}
+}
+
+// tryAgain leaves a stretch for after the next step, unless the server seems never to give it.
+func (p *past) tryAgain(after, before time.Time) {
+	const mostFailures = 3
+	p.failures++
+	if p.failures < mostFailures {
+		p.unread.add(after, before)
 	}
 }
 
@@ -105,6 +115,9 @@ func (w *worker) readPast(ctx context.Context, n need, before time.Time, count i
 		if err != nil {
 			w.log.Warn("The history could not be filled whole: "+err.Error()+".",
 				"event", "history_unfilled", "rows", count)
+		}
+		if err != nil && attempt == 1 && count > fullRows {
+			w.past.tryAgain(from.Add(-n.step), before)
 		}
 		if err == nil || len(rows) > 0 {
 			return rows

@@ -97,6 +97,13 @@ func (s *state) wantLease() {
 	}
 }
 
+// leaveLease keeps workloads that come and go from filling the lease.
+func (s *state) leaveLease(ctx context.Context) {
+	if s.lease != nil && s.leading {
+		_ = s.lease.Save(ctx, s.term, s.key, "") // what stays only takes room
+	}
+}
+
 // followLease finds out whether this replica leads. One that does not, or has only just begun to,
 // takes the leader's memory.
 func (s *state) followLease(c *core.Core) {

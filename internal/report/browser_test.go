@@ -219,8 +219,9 @@ func TestIntegrationHostileTextInEveryPlace(t *testing.T) {
 	b.Do(chromedp.Click(chromedp.CSS(".services a")), chromedp.WaitVisible(chromedp.CSS("#gate")))
 
 	// Had the escaping failed, the page's policy would still have stopped both. It also shows that troubles are seen.
-	browser.Ask[any](b, `document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}), `+
-		`Object.assign(new Image(), {src: "missing.png"}))`)
+	browser.Ask[any](b,
+		`document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"}), `+
+			`Object.assign(new Image(), {src: "missing.png"}))`)
 	refusals := 0
 	servers.WaitFor(t, "two refusals", func() bool {
 		troubles := strings.Join(b.TakeTroubles(), "\n")

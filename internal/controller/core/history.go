@@ -42,10 +42,10 @@ func (c *Core) History() (*History, error) {
 // Use puts a policy in service, even if the history, which may be nil, turns out to be of no use.
 // One in other units is dropped, as it would teach the policy a wrong past.
 func (c *Core) Use(p *Policy, history *History) error {
-	if c.twin != nil {
-		c.twin.use(p, history)
-	}
 	c.policy, c.scaler, c.signal = p, c.newScaler(p), signal{}
+	if c.twin != nil {
+		c.twin.use(p, history, func() *trainer.Bands { return c.scaler.Bands() })
+	}
 	if history == nil {
 		return nil
 	}

@@ -22,13 +22,32 @@ func newTwin(settings Settings) *twin {
 }
 
 // use carries the simulated cluster's own past over to a new policy. Only at start is there none but the real one's.
-func (t *twin) use(p *Policy, history *History) {
+func (t *twin) use(p *Policy, history *History, forecast func() *trainer.Bands) {
 	own, err := t.core.History()
 	if history != nil && own != nil && err == nil {
 		history = own
 	}
-	_ = t.core.Use(p, history) // the real core reports the same error
-	t.judge.speed = 1          // it was a share of the last policy's capacity
+	_ = t.core.Use(p.borrowing(forecast), history) // the real core reports the same error
+	t.judge.speed = 1                              // it was a share of the last policy's capacity
+}
+
+// borrowing returns a planning policy that takes its forecasts from the real core, which sees the same load.
+// It then needs only the week that a calendar looks back on, which nearly halves the memory of shadow mode.
+func (p *Policy) borrowing(forecast func() *trainer.Bands) *Policy {
+	if p.Spec.Planner == nil || p.Spec.Forecast == nil {
+		return p
+	}
+	const week = 7
+	spec, cycles := p.Spec, *p.Spec.Forecast
+	cycles.Days, cycles.Weeks = min(cycles.Days, week), 0
+	spec.Forecast = &cycles
+	shorter, err := p.runtime.WithSpec(spec)
+	if err != nil {
+		return p
+	}
+	borrowing := *p
+	borrowing.runtime = shorter.Replaying(func(int64) *trainer.Bands { return forecast() })
+	return &borrowing
 }
 
 func (t *twin) step(actual *situation) *Comparison {

@@ -146,6 +146,10 @@ func TestShadowModeCostsWhatTheSimulatorSays(t *testing.T) {
 			world.Spec.Resize.SettleSteps, world.Spec.Resize.SettleDrag, world.Spec.Prices.Resize = 2, 0.2, 3
 			p = testkit.Must(NewPolicy(policytest.File(world.Spec)))
 		}
+		// The simulated cluster borrows such a policy's forecasts, which is exact for an offered load.
+		if !p.Spec.Served && rapid.Bool().Draw(t, "planner") {
+			p = testkit.Must(NewPolicy(policytest.Planning(world.Spec)))
+		}
 		c, nodes := warmed(Settings{TimeLimit: time.Minute}, p, world), p.Spec.InitialNodes
 		reading := Reading{Wanted: nodes, Ready: nodes, Present: nodes}
 		var got *Comparison

@@ -36,6 +36,18 @@ func File(spec trainer.Spec) *policy.File {
 	return freeze(testkit.Must(trainer.NewPolicy(spec, nil, nil)))
 }
 
+// Planning returns a planner, whose forecaster spreads its quantiles evenly around the present load.
+func Planning(spec trainer.Spec) *policy.File {
+	spec.Forecast = &trainer.Forecast{Lead: spec.Lead(), Floor: 50, Days: 14, Weeks: 4}
+	spec.Planner = &trainer.Planner{Floor: 50, Ends: spec.PlanEnds(), Caution: 1, FarSpread: 1, ValueUnit: 1}
+	layer := trainer.Layer{Weights: make([]float32, trainer.ForecasterInputs*trainer.Quantiles)}
+	for q := range trainer.Quantiles {
+		layer.Bias = append(layer.Bias, float32(q-trainer.Median)/4)
+	}
+	forecaster := testkit.Must(trainer.NewForecaster([]trainer.Layer{layer}))
+	return freeze(testkit.Must(trainer.NewPlanningPolicy(spec, forecaster, nil, nil)))
+}
+
 // FromLogs returns a policy that knows neither load nor capacity, and always takes the spec's largest shrink.
 func FromLogs(spec trainer.Spec) *policy.File {
 	actions := len(spec.Actions)
