@@ -91,7 +91,7 @@ func BenchmarkFleet(b *testing.B) {
 			began := time.Now()
 			p := s.start(append(c.local(&steadyLoad{url: endlessPrometheus(b, &queries)}), "lease.duration=15s",
 				"discovery.kubeconfig="+c.kubeconfig, "policy.store=", "policy.file="+policy,
-"policy.trained_for=orders")...)
+				"policy.trained_for=orders")...)
 			for p.fullHistories() < fleet.services {
 				time.Sleep(5 * time.Second)
 			}

@@ -18,6 +18,8 @@ import (
 
 	"github.com/tideline/tideline/dataset/prometheus"
 	"github.com/tideline/tideline/internal/cli/fault"
+	"github.com/tideline/tideline/internal/source/promquery"
+	"github.com/tideline/tideline/internal/table/parquetfile"
 	"github.com/tideline/tideline/internal/testkit"
 	"github.com/tideline/tideline/internal/testkit/servers"
 )
@@ -150,11 +152,13 @@ func TestIntegrationDiscovery(t *testing.T) {
 	options := Options{Options: prometheus.Options{
 		URL: tenant.URL, Headers: []string{"X-Scope-OrgID: shop"}, To: start.Add(3 * time.Hour),
 	}}
+	var origins map[string]parquetfile.Origin
 	// lastRows returns each service's, and the warnings.
 	lastRows := func() (string, string) {
 		var table bytes.Buffer
 		report := testkit.Must(Import(t.Context(), &table, options))
 		rows := testkit.Must(parquet.Read[row](bytes.NewReader(table.Bytes()), int64(table.Len())))
+		origins = parquetfile.Origins(testkit.WriteFile(t, "fleet.parquet", table.Bytes()))
 		var last []string
 		for i := 180; i < len(rows); i += 181 {
 			last = append(last, rows[i].String())
@@ -176,6 +180,13 @@ workers.shop - - 3 3 0.4 1.25 - 1 9`
 		if !strings.Contains(warnings, warning) {
 			t.Errorf("%q is not among\n%s", warning, warnings)
 		}
+	}
+
+	// The table keeps the queries, for the controller that is to see the same.
+	cpu := promquery.AtStep(origins["api.shop"].Queries["cpu"], time.Minute)
+	client := testkit.Must(promquery.New(promquery.Config{URL: server.URL}))
+	if got, err := client.At(t.Context(), cpu, options.To); math.Abs(got-1.2) > 0.01 || err != nil {
+		t.Errorf("%s gives %v, %v", cpu, got, err)
 	}
 
 	options.Namespaces = []string{"staging"}

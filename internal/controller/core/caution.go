@@ -47,9 +47,9 @@ func (s *situation) watchItself() Caution {
 		}
 	}
 	caution := s.caution()
-	switch {
-	case caution.Cause == c.watch.cause:
-	case caution.Cause == "":
+	switch caution.Cause {
+	case c.watch.cause:
+	case "":
 		c.say(false, "trusted", "The policy decides alone again.")
 	default:
 		c.say(true, "cautious", "The cautious rule takes over: %s.", caution.Message)

@@ -91,15 +91,12 @@ func (k kubelet) command(pod corev1.Pod) *exec.Cmd {
 }
 
 func (k kubelet) value(pod corev1.Pod, variable corev1.EnvVar) string {
-	from := variable.ValueFrom
-	switch {
-	case from == nil:
+	if variable.ValueFrom == nil {
 		return variable.Value
-	default:
-		// The Job's controller adds JOB_COMPLETION_INDEX, as metadata.annotations['KEY'] or the same of labels.
-		key := strings.Split(from.FieldRef.FieldPath, "'")[1]
-		return cmp.Or(pod.Annotations[key], pod.Labels[key])
 	}
+	// The Job's controller adds JOB_COMPLETION_INDEX, as metadata.annotations['KEY'] or the same of labels.
+	key := strings.Split(variable.ValueFrom.FieldRef.FieldPath, "'")[1]
+	return cmp.Or(pod.Annotations[key], pod.Labels[key])
 }
 
 // report tells the API server how a pod ended.
