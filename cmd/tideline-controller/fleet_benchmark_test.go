@@ -26,7 +26,7 @@ func dailyLoad(second int64) float64 {
 	return math.Round(500 + 150*math.Sin(2*math.Pi*float64(second)/86400) + 20*math.Sin(float64(second)))
 }
 
-// trainDefaultPolicy returns the file of a policy with every default, at a step of a minute.
+// trainDefaultPolicy returns the file of a planner with a network, the largest that the defaults give.
 func trainDefaultPolicy(b *testing.B) string {
 	s, demand := newSite(b, ""), &table.Metrics{Columns: map[string][]float64{}}
 	for at := time.Now().Add(-8 * 24 * time.Hour).Truncate(time.Minute); time.Since(at) > 0; at = at.Add(time.Minute) {
@@ -40,7 +40,7 @@ task: scaling
 demand: {path: demand.parquet, step: 1m}
 cluster: {capacity_per_node: 100, min_nodes: 3, max_nodes: 24, actions: any, resize: overlap, boot: 2m}
 prices: {node_hour: 1, million_unserved: 100}
-agent: {export: network}`)
+agent: {inputs: planned, export: network}`)
 	train := exec.Command(testkit.Repository("bin", "tideline"), "train", s.path("orders.yaml"), "--out", s.folder)
 	if said, err := train.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, said)

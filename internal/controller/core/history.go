@@ -64,7 +64,7 @@ func (c *Core) Use(p *Policy, history *History) error {
 }
 
 func (c *Core) newScaler(p *Policy) *trainer.Scaler {
-	scaler := p.runtime.NewScaler()
+	scaler := p.runtime.Live().NewScaler()
 	if c.calendar != nil {
 		_ = scaler.SetCalendar(c.calendar) // the events are valid
 	}

@@ -28,6 +28,7 @@ type Policy struct {
 	recorded   func(slot int64) *quantile.Bands
 	missing    []*reason.Cause // for each of the spec's metrics
 	signal     int             // the metric that is the load, or −1 where Observation.Load is
+	live       bool
 }
 
 // New assembles a policy, whose parts must not change afterwards. It has a forecaster if its spec has a planner.
@@ -99,6 +100,16 @@ func (p *Policy) Replaying(recorded func(slot int64) *quantile.Bands) *Policy {
 	replaying := *p
 	replaying.recorded = recorded
 	return &replaying
+}
+
+// liveRewindRoom is enough for a controller, which takes back only a row whose samples were late.
+const liveRewindRoom = 8
+
+// Live returns the policy with smaller scalers, whose guards start afresh after a rewind by more than a few steps.
+func (p *Policy) Live() *Policy {
+	live := *p
+	live.live = true
+	return &live
 }
 
 // WithSpec returns the same networks under other settings.

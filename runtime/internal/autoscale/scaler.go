@@ -60,8 +60,12 @@ type Scaler struct {
 // NewScaler returns a scaler with no history, which can decide at once.
 func (p *Policy) NewScaler() *Scaler {
 	chooser, _ := choice.New(&p.spec, p.features, p.network) // New has made one
+	room := history.RewindRoom
+	if p.live {
+		room = liveRewindRoom
+	}
 	s := &Scaler{
-		policy: p, history: history.New(&p.spec), guard: guard.NewPast(&p.spec), chooser: chooser,
+		policy: p, history: history.New(&p.spec), guard: guard.NewPast(&p.spec, room), chooser: chooser,
 		metrics: make([]float64, len(p.spec.Metrics)),
 	}
 	if p.forecaster != nil && p.recorded == nil {

@@ -1,14 +1,13 @@
 package guard
 
 import (
-	"github.com/tideline/tideline/runtime/internal/autoscale/history"
 	"github.com/tideline/tideline/runtime/internal/autoscale/spec"
 )
 
 // Past keeps the guard as it was at each of the last steps, so that a scaler can rewind.
 type Past struct {
 	fresh Guard
-	ring  *[history.RewindRoom]guardAt
+	ring  []guardAt
 	top   int // counts the steps that were added and not rewound
 	kept  int // how many of those the ring still has
 }
@@ -18,10 +17,10 @@ type guardAt struct {
 	guard Guard
 }
 
-// NewPast returns one without steps.
-func NewPast(s *spec.Spec) Past { return Past{fresh: New(s), ring: new([history.RewindRoom]guardAt)} }
+// NewPast returns one without steps, and with room for a power of two of them.
+func NewPast(s *spec.Spec, room int) Past { return Past{fresh: New(s), ring: make([]guardAt, room)} }
 
-func (p *Past) newest() *guardAt { return &p.ring[p.top%history.RewindRoom] }
+func (p *Past) newest() *guardAt { return &p.ring[p.top&(len(p.ring)-1)] }
 
 // Latest returns the guard as it is now.
 func (p *Past) Latest() *Guard {
@@ -44,7 +43,7 @@ func (p *Past) Add(slot int64, r *Reading) {
 	p.Rewind(slot - 1)
 	before := p.Latest()
 	p.top++
-	p.kept = min(p.kept+1, history.RewindRoom)
+	p.kept = min(p.kept+1, len(p.ring))
 	next := p.newest()
 	next.slot = slot
 	next.guard = *before
