@@ -97,13 +97,17 @@ func (r *Resizes) Fit() (Timing, bool) {
 		return Timing{}, false
 	}
 	streaming := fitStreaming(growths, shrinks)
-	fixedPart := func(moves []timed) time.Duration {
-		mean := meanOf(moves)
-		return wholeSeconds(mean.seconds - streaming*mean.share)
+	// A node that comes late costs far more than one that comes early, and the growth to the largest size, which
+	// meets the peak, is often the slowest. So that sets the boot time.
+	var boot float64
+	for _, move := range growths {
+		boot = max(boot, move.seconds-streaming*move.share)
 	}
+	shrink := meanOf(shrinks)
 	t := Timing{
-		Boot: fixedPart(growths), Drain: fixedPart(shrinks), Streaming: wholeSeconds(streaming),
-		Settle: wholeSeconds(settling / float64(len(growths))), Drag: dragOf(lostMoving, moving),
+		Boot: wholeSeconds(boot), Drain: wholeSeconds(shrink.seconds - streaming*shrink.share),
+		Streaming: wholeSeconds(streaming),
+		Settle:    wholeSeconds(settling / float64(len(growths))), Drag: dragOf(lostMoving, moving),
 	}
 	if t.Settle > 0 {
 		t.SettleDrag = dragOf(lostSettling, settling)

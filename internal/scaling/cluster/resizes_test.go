@@ -18,7 +18,7 @@ func TestResizesOfVersion1GiveBackTheirTiming(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	resizes.Serial = false
-	if got, _ := resizes.Fit(); got.Streaming != 0 || got.Boot != 458*time.Second {
+	if got, _ := resizes.Fit(); got.Streaming != 0 || got.Boot != 556*time.Second {
 		t.Errorf("in parallel: %+v", got)
 	}
 	resizes.Measured = resizes.Measured[:2]

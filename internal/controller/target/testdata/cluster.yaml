@@ -129,3 +129,8 @@ spec:
   template:
     metadata: {labels: {app: db}}
     spec: {containers: [{name: db, image: db}]}
+---
+# No pod is admitted without it.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: default}
