@@ -1,6 +1,7 @@
 package train_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,6 +43,15 @@ func TestTheScorecardSaysWhatTheNetworkAdded(t *testing.T) {
 	if !strings.Contains(with.summary, "a network, which changed the cost by") ||
 		!strings.Contains(without.summary, "a network changed the cost by") {
 		t.Errorf("they say\n%s\n%s", with.summary, without.summary)
+	}
+}
+
+func TestAThresholdCanBeExported(t *testing.T) {
+	run := runScaling(t, quickJob(t, generatedDemand()), "agent.export=threshold")
+	// Only the guard sets the two apart.
+	own, tuned := run.Policies["learned"].Cost, run.Policies["hpa-tuned"].Cost
+	if run.Policy.Kind != "rule" || strings.Contains(run.summary, "forecast horizon") || math.Abs(own/tuned-1) > 0.03 {
+		t.Errorf("a %s costs %.0f, and tuned HPA %.0f:\n%s", run.Policy.Kind, own, tuned, run.summary)
 	}
 }
 

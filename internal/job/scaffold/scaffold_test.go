@@ -17,6 +17,7 @@ import (
 	"github.com/tideline/tideline/internal/cli/output"
 	"github.com/tideline/tideline/internal/cli/progress"
 	"github.com/tideline/tideline/internal/job"
+	"github.com/tideline/tideline/internal/scaling/cluster"
 	"github.com/tideline/tideline/internal/testkit"
 )
 
@@ -83,6 +84,25 @@ func TestBootAndDrainFromASizeHistory(t *testing.T) {
 		if !timed || !whole || !sized || !slices.Equal(got.Actions, []int{-2, 0, 2}) {
 			t.Errorf("%s:\n%s", name, text)
 		}
+	}
+}
+
+func TestMeasuredResizesGiveTheirKeys(t *testing.T) {
+	folder, nodes := t.TempDir(), func(row int) float64 { return sawtooth(row, 30) }
+	served := func(row int) float64 { return min(load(row), 100*nodes(row)) }
+	recordings := save(filepath.Join(folder, "recordings.parquet"),
+		metricsOf(columns{"load": load, "throughput": served, "nodes": nodes}, nil))
+	measured := []cluster.Resize{
+		{From: 4, To: 5, Seconds: 120, SettleSeconds: 60}, {From: 5, To: 6, Seconds: 300, SettleSeconds: 60},
+		{From: 6, To: 5, Seconds: 180},
+	}
+	testkit.Check(output.Write(folder, output.JSON(cluster.ResizesFile, cluster.NewResizes(measured, true))))
+	trace := save(filepath.Join(folder, "trace.parquet"), metricsOf(columns{"load": load}, nil))
+	document, text := written(t, Options{Trace: trace, Recordings: []string{recordings}})
+	const minute = job.Duration(time.Minute)
+	got := testkit.Must(document.Scaling()).Cluster
+	if got.Boot != 5*minute || got.Drain != 3*minute || got.Settle != minute || got.Resize != "serial" {
+		t.Errorf("got\n%s", text)
 	}
 }
 
