@@ -139,7 +139,7 @@ func (s *status) saving() page.Figure {
 		c := s.Shadow
 		shadow := figure(c.Policy.NodeHours, c.Actual.NodeHours, "had the policy acted", c.Since)
 		if c.Load > 0 {
-			shadow.Detail += fmt.Sprintf("; unserved %.2f%%, not %.2f%%",
+			shadow.Detail += fmt.Sprintf("; %.2f%% unserved, against %.2f%%",
 				100*c.Policy.Unserved/c.Load, 100*c.Actual.Unserved/c.Load)
 		}
 		return shadow

@@ -80,7 +80,9 @@ func TestSchemaTakesTheReadyJobsAndRefusesSlips(t *testing.T) {
 	}
 	for _, path := range testkit.Must(filepath.Glob(testkit.Repository("configs", "*.yaml"))) {
 		err := validate(string(testkit.Must(os.ReadFile(path))))
-		if err != nil && !strings.HasPrefix(filepath.Base(path), "controller") {
+		name := filepath.Base(path)
+		isJob := !strings.HasPrefix(name, "controller") && !strings.HasPrefix(name, "record")
+		if err != nil && isJob {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

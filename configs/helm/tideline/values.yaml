@@ -38,7 +38,7 @@ controller:
   # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, which may read the store and no more.
   s3Secret: tideline-store-reader
   stateSize: 4Gi
-  resources: # for some 50 services; docs/fleet.md has the figures
+  resources: # for up to 100 services; docs/fleet.md has the figures
     requests: {cpu: 50m, memory: 256Mi}
     limits: {memory: 512Mi}
 

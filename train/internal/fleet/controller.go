@@ -84,11 +84,12 @@ func Controller(services []Adopted, server prometheus.Options) output.File {
 	if guessed || server.URL == "" {
 		heading += confirmQueries
 	}
-	content := struct {
-		Shared   map[string]any    `yaml:",inline"`
-		Services []controllerEntry `yaml:"services"`
-	}{job.New("", nil).With(shared).Nested(), entries}
-	return output.File{Name: ControllerFile, Write: func(w io.Writer) error { return writeYAML(w, heading, content) }}
+	write := func(w io.Writer) error {
+		// Two mappings in a row are one, and so the list comes last.
+		return cmp.Or(writeYAML(w, heading, job.New("", nil).With(shared).Nested()),
+			writeYAML(w, "", map[string]any{"services": entries}))
+	}
+	return output.File{Name: ControllerFile, Write: write}
 }
 
 type controllerEntry struct {
