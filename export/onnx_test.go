@@ -75,7 +75,8 @@ func TestIntegrationONNXOfAPlannersNetworkGivesTheWholeValues(t *testing.T) {
 	path := testkit.Repository("runtime/scaling/testdata/v3.safetensors")
 	data := testkit.Must(os.ReadFile(path))
 	var samples []struct{ Inputs, Values []float32 }
-	testkit.Check(json.Unmarshal(testkit.Must(policy.Parse(data)).Samples, &samples))
+	file := testkit.Must(policy.Parse(data))
+	testkit.Check(json.Unmarshal(file.Samples, &samples))
 	var rows [][]float32
 	var want []float32
 	for _, sample := range samples {
@@ -87,11 +88,21 @@ func TestIntegrationONNXOfAPlannersNetworkGivesTheWholeValues(t *testing.T) {
 	inputs := testkit.WriteFile(t, "rows.json", testkit.Must(json.Marshal(rows)))
 	python := filepath.Join(os.Getenv("TIDELINE_PEERS"), "bin", "python")
 	testkit.Check(json.Unmarshal([]byte(runIn(t, ".", python, "testdata/evaluate.py", path, model, inputs)), &got))
-	// The features do not tell one hopeless choice from another.
-	const hopeless = -20
-	agree := func(got, want float32) bool { return math.Abs(float64(got-want)) < 1e-3 || max(got, want) < hopeless }
-	if len(want) == 0 || !slices.EqualFunc(got.ONNX, want, agree) {
-		t.Errorf("got %v, want %v", got.ONNX, want)
+	if len(want) == 0 || len(got.ONNX) != len(want) {
+		t.Fatalf("got %d values for %d", len(got.ONNX), len(want))
+	}
+	// The features stop at a planned value of −25, so a worse choice comes out as that, and must still lose.
+	floor := -25 / math.Sqrt(26)
+	firstPlanned, choices := slices.Index(file.Features, "planned_1"), len(samples[0].Values)
+	for i, sample := range samples {
+		values := got.ONNX[i*choices:][:choices]
+		for choice, value := range values {
+			hopeless := float64(sample.Inputs[firstPlanned+choice]) < floor+1e-5
+			if hopeless && value == slices.Max(values) ||
+				!hopeless && math.Abs(float64(value-sample.Values[choice])) > 1e-3 {
+				t.Errorf("sample %d: got %v, want %v", i, values, sample.Values)
+			}
+		}
 	}
 }
 
