@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// dayRows is a working day, sped up to seven and a half minutes. It divides an hour, a cycle that policies know.
-	dayRows = 45
+	// dayRows is a working day, sped up to ten minutes. It divides an hour, a cycle that policies know.
+	// In a shorter one the ring would be resizing all day.
+	dayRows = 60
 	// pastRows are the history that the policy learns from: a real day's worth.
 	pastRows = 8640
 )
