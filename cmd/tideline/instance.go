@@ -31,8 +31,25 @@ func (f *instanceFlags) addTo(command *cobra.Command) {
 		"hand out more than machines have, by these `RATIOS`, such as cores=4,memory=1.2")
 }
 
-// read returns the instance at a path, and warns of what its source left out.
-func (f *instanceFlags) read(command *cobra.Command, path string, log *progress.Log) (*inventory.Cluster, error) {
+// load returns the instance at a path with its data center, and warns of what its source left out.
+func (f *instanceFlags) load(
+	command *cobra.Command, path string, log *progress.Log,
+) (*inventory.Cluster, *placement.DataCenter, error) {
+	cluster, err := f.read(command, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, note := range cluster.Notes {
+		log.Warn("%s", note)
+	}
+	dc, err := cluster.DataCenter()
+	if err != nil {
+		return nil, nil, fault.Input("%s: %w", path, err)
+	}
+	return cluster, dc, nil
+}
+
+func (f *instanceFlags) read(command *cobra.Command, path string) (*inventory.Cluster, error) {
 	overcommit, err := f.ratios()
 	if err != nil {
 		return nil, err
@@ -58,9 +75,6 @@ func (f *instanceFlags) read(command *cobra.Command, path string, log *progress.
 			return nil, fault.Input("--drain: %s has no machine or rack %q", path, id)
 		}
 		cluster.Nodes[i].Drained = true
-	}
-	for _, note := range cluster.Notes {
-		log.Warn("%s", note)
 	}
 	return cluster, nil
 }

@@ -70,13 +70,9 @@ func (o *placeOptions) run(command *cobra.Command, path string) error {
 		return err
 	}
 	log := progress.New(command.ErrOrStderr())
-	cluster, err := o.read(command, path, log)
+	cluster, dc, err := o.load(command, path, log)
 	if err != nil {
 		return err
-	}
-	dc, err := cluster.DataCenter()
-	if err != nil {
-		return fault.Input("%s: %w", path, err)
 	}
 	if o.printInstance {
 		return printJSON(command, cluster.Instance)

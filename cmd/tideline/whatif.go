@@ -64,13 +64,9 @@ func (o *whatIfOptions) run(command *cobra.Command, path string) error {
 		o.failures, o.switchOff = true, true
 	}
 	log := progress.New(command.ErrOrStderr())
-	cluster, err := o.read(command, path, log)
+	cluster, dc, err := o.load(command, path, log)
 	if err != nil {
 		return err
-	}
-	dc, err := cluster.DataCenter()
-	if err != nil {
-		return fault.Input("%s: %w", path, err)
 	}
 	placed, err := dc.Solve(placement.Greedy(), placement.Request{Tenants: cluster.Tenants})
 	if err != nil {
