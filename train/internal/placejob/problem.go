@@ -28,6 +28,8 @@ type problem struct {
 	setting  tenancy.Setting
 	trace    tenancy.Trace
 	testFrom int64
+	// earlier is all that may shape a policy: it has no VM that starts, and no end that comes, from testFrom on.
+	earlier  tenancy.Trace
 	forecast *trainer.TenantForecast // once it is made
 }
 
@@ -145,19 +147,17 @@ func (p *problem) split() error {
 			first.Format(time.RFC3339), last.Format(time.RFC3339))
 	}
 	p.testFrom = from.UnixNano()
+	p.earlier = p.trace.Window(p.trace.First(), p.testFrom)
 	return nil
 }
 
-// earlier is all that may shape a policy: it has no VM that starts, and no end that comes, from testFrom on.
-func (p *problem) earlier() tenancy.Trace { return p.trace.Window(p.trace.First(), p.testFrom) }
-
 // validFrom is where the last fifth of the earlier rows begins, on which the policy is chosen.
-func (p *problem) validFrom() int64 { return p.earlier().LastFifth(p.testFrom) }
+func (p *problem) validFrom() int64 { return p.earlier.LastFifth(p.testFrom) }
 
 // heldOut is those rows. A little of the trace before them wears off the evenness of starting all at once.
 func (p *problem) heldOut() tenancy.Trace {
 	from := p.validFrom()
-	return p.earlier().Window(from-(p.testFrom-from)/4, p.testFrom)
+	return p.earlier.Window(from-(p.testFrom-from)/4, p.testFrom)
 }
 
 func stamp(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() }

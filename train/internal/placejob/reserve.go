@@ -29,7 +29,7 @@ func (p *problem) makeForecast(ctx context.Context, checkpoints *checkpoint.Fold
 	if p.forecast != nil {
 		return nil
 	}
-	forecast := &trainer.TenantForecast{Shapes: p.earlier().Shapes(p.setting.Nodes)}
+	forecast := &trainer.TenantForecast{Shapes: p.earlier.Shapes(p.setting.Nodes)}
 	var saved struct{ Reserve float64 }
 	found, err := checkpoints.Load("reserve", &saved, nil)
 	if err == nil && !found {
@@ -47,7 +47,7 @@ func (p *problem) makeForecast(ctx context.Context, checkpoints *checkpoint.Fold
 // chooseReserve takes the most elastic of the reserves that refuse the fewest VMs. Refusals are rare until a data
 // center is full, and it may get fuller than it has been. So on fewer machines it must also do as well as any rule.
 func (p *problem) chooseReserve(ctx context.Context, shapes []trainer.Shape) (float64, error) {
-	trial := tenancy.Trial{Setting: p.withoutMigrations(), Trace: p.earlier(), ScoreFrom: p.validFrom()}
+	trial := tenancy.Trial{Setting: p.withoutMigrations(), Trace: p.earlier, ScoreFrom: p.validFrom()}
 	if len(trial.Trace) > wholeReplay {
 		trial.Trace = p.heldOut()
 	}
@@ -101,7 +101,7 @@ func (p *problem) pressure() float64 {
 	const most = 2
 	cores := func(vm table.VM) float64 { return vm.Cores }
 	before := p.trace.Window(p.trace.First(), p.validFrom()).Peak(cores)
-	return min(max(p.earlier().Peak(cores)/max(before, 1), leastPressure), most)
+	return min(max(p.earlier.Peak(cores)/max(before, 1), leastPressure), most)
 }
 
 // withFewerMachines drains machines at even intervals, so that the rest must carry so many times their load.

@@ -98,7 +98,7 @@ func (p *problem) freeze(network *trainer.Network, search trainer.Search) (t tra
 	if err != nil {
 		return t, err
 	}
-	hashes := map[string]string{"tenants": hashOfTrace(p.earlier()), "datacenter": hashOfTree(p.setting.Nodes)}
+	hashes := map[string]string{"tenants": hashOfTrace(p.earlier), "datacenter": hashOfTree(p.setting.Nodes)}
 	settings := *p.job
 	settings.Tenants.TestFrom = stamp(p.testFrom)
 	provenance, err := task.Provenance(settings.Common, settings, hashes)
