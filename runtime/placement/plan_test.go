@@ -213,7 +213,7 @@ func TestDecisionsAreTheSameEverywhere(t *testing.T) {
 	}}
 	for want, search := range map[uint64]trainer.Search{
 		0x7cc5267ae787ff23: {ElasticityOnly: true},
-		0xe66589075ade105c: {Forecast: forecast},
+		0x2c37cceac9ff8737: {Forecast: forecast},
 	} {
 		if got := hashOfDecisions(t, search); got != want {
 			t.Errorf("the decisions of %+v hash to %#x, want %#x", search, got, want)

@@ -88,6 +88,29 @@ func TestAForecastKeepsRoomForItsLargeShapeAndSpreadsTheRest(t *testing.T) {
 	}
 }
 
+func TestALargeVMFindsTheOneHoleInTheFullestPartOfALargeTree(t *testing.T) {
+	in := &placement.Instance{Nodes: tree(placement.Node{Cores: 16, Uplink: 10}, 16, 64)}
+	const hole = "n.15.7"
+	running := placement.Group{Placement: map[string]int{}}
+	for _, node := range in.Nodes {
+		if node.Cores == 0 || node.ID == hole {
+			continue
+		}
+		vms := 7
+		if node.Parent == "n.15" {
+			vms = 8
+		}
+		running.Placement[node.ID] = vms
+		running.VMs += vms
+	}
+	in.Tenants = []placement.Tenant{{ID: "small", Groups: []placement.Group{running}}}
+	large := placement.Tenant{ID: "large", Groups: []placement.Group{{VMs: 1, Cores: 8}}}
+	plan := apply(t, dataCenterOf(in), placement.Greedy(), placement.Request{Tenants: []placement.Tenant{large}})
+	if plan.Elasticity != 0.5 {
+		t.Errorf("started %v, at an elasticity of %v; want it on %s, at 0.5", plan.Start, plan.Elasticity, hole)
+	}
+}
+
 func TestAWideSwitchLooksAsItWasGiven(t *testing.T) {
 	nodes := tree(placement.Node{Cores: 4, Uplink: 1}, 2, 300)
 	dc := must(placement.NewDataCenter(nodes, placement.Weights{}))

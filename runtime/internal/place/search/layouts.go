@@ -9,8 +9,13 @@ import (
 )
 
 const (
-	// reach is how many machines a decision looks at, however large the tree.
+	// reach is how many machines a decision looks at first, however large the tree.
 	reach = 256
+	// farReach is how many it looks at when none of those has a place below the packing level.
+	farReach = 16 * reach
+	// packingSpan is how far above the even level machines are packed. If that level rose
+	// with the peak, each burst of large VMs would leave fewer holes for the next.
+	packingSpan = 0.05
 	// scopesPerDepth is how many of the emptiest subtrees are tried at each depth.
 	scopesPerDepth = 2
 )
@@ -62,13 +67,16 @@ func (s *searcher) scopes(o *draft.Order) []int {
 // that all machines would have if they shared the whole request evenly.
 func (s *searcher) proposeLayouts(o *draft.Order, even float64) {
 	peak := max(s.dc.Heat.Top().Peak(), even+leastSpan)
-	levels := [...]float64{min((even+peak)/2, 1), min(peak, 1)}
+	packingLevel := min((even+peak)/2, 1)
+	if !s.options.ElasticityOnly {
+		packingLevel = min(packingLevel, even+packingSpan)
+	}
 	for _, scope := range s.scopes(o) {
 		machines := s.draft.Around(o, scope, s.breadth()*reach+8*o.VMs)
 		sketch := s.sketch.Begin(o, scope)
 		sketch.Spread(machines)
 		s.offerSketch()
-		for _, level := range levels {
+		for _, level := range [...]float64{packingLevel, min(peak, 1)} {
 			for _, packing := range [...]draft.Packing{draft.LargestFirst, draft.SmallestFirst} {
 				if packing == draft.SmallestFirst && o.VMs == 1 {
 					continue
@@ -82,6 +90,32 @@ func (s *searcher) proposeLayouts(o *draft.Order, even float64) {
 			s.proposeAnchors(o, machines)
 		}
 	}
+	if !s.options.ElasticityOnly && !s.hasLayoutBelow(packingLevel) {
+		s.proposeFarther(o, packingLevel)
+	}
+}
+
+// hasLayoutBelow reports whether some proposal raises no machine or link above a stress.
+func (s *searcher) hasLayoutBelow(level float64) bool {
+	return slices.ContainsFunc(s.proposals, func(p proposal) bool {
+		s.dc.Weigh(p.changes)
+		machines, links := s.dc.Raised()
+		return max(machines, links) <= level+1e-9
+	})
+}
+
+// proposeFarther looks for holes beyond the usual reach. Those that take a large VM are few, and scattered.
+func (s *searcher) proposeFarther(o *draft.Order, level float64) {
+	if len(s.dc.Machines) <= reach {
+		return
+	}
+	machines := s.draft.Around(o, ledger.Root, farReach)
+	sketch := s.sketch.Begin(o, ledger.Root)
+	sketch.Spread(machines)
+	s.offerSketch()
+	sketch.Begin(o, ledger.Root).Pack(machines, level, draft.SmallestFirst)
+	sketch.Spread(machines)
+	s.offerSketch()
 }
 
 // proposeAnchors offers the tenant on one machine, whole or with a small remainder nearby.
