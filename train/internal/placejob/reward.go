@@ -57,8 +57,11 @@ func shapedReward(member int, discount float64) reward {
 		case list.Decision == trainer.Layout && feature(list, row, "room_scarcity") > 0:
 			return -4*room - 0.25*feature(list, row, "lifetime_gap") - 0.25*regret, 0
 		case list.Decision == trainer.Layout && packs && keepsClear(list, row):
-			// It packs where the VMs take the least room from those to come.
-			return 1.5 + feature(list, row, "mean_fill") - room - 0.05*feature(list, row, "traffic_added"), 0
+			return 1.5 + feature(list, row, "mean_fill") - 0.05*feature(list, row, "traffic_added"), 0
+		case list.Decision == trainer.Layout && packs && staysUnderPeak(list, row):
+			// The next best keeps its fullest machine low, and packs the others.
+			fill := 0.4*feature(list, row, "mean_fill") - feature(list, row, "highest_fill")
+			return 0.5 + fill - 0.1*feature(list, row, "link_over_peak"), 0
 		default:
 			return -regret, 0
 		}
@@ -66,9 +69,15 @@ func shapedReward(member int, discount float64) reward {
 }
 
 // keepsClear reports whether a layout leaves its machines within half the way
-// from the even level to the peak, and its links a twentieth below the peak. Then it
+// from the even level to the peak, and its links a fiftieth below the peak. Then it
 // costs no elasticity, and the fuller its machines, the more room others keep.
 func keepsClear(list *trainer.Shortlist, row int) bool {
-	const halfway, twentiethBelow = 1.0/3 + 1e-3, -1.0 / 3 // as the features squash them
-	return feature(list, row, "highest_fill") <= halfway && feature(list, row, "link_over_peak") < twentiethBelow
+	const halfway, fiftiethBelow = 1.0/3 + 1e-3, -1.0 / 6 // as the features squash them
+	return feature(list, row, "highest_fill") <= halfway && feature(list, row, "link_over_peak") < fiftiethBelow
+}
+
+// staysUnderPeak reports whether a layout makes no machine or link the fullest.
+func staysUnderPeak(list *trainer.Shortlist, row int) bool {
+	const atPeak = 0.5 + 1e-4
+	return feature(list, row, "highest_fill") <= atPeak && feature(list, row, "link_over_peak") < 0
 }
