@@ -9,6 +9,8 @@ const (
 	full = 0.98
 	// failingShare of the load is more than two rates differ by from scraping alone.
 	failingShare = 0.05
+	// inFlight is how many requests may be counted as offered, and not yet as served. A quiet step has few more.
+	inFlight = 3
 	// Two rates within this share of each other are the same.
 	sameRate = 0.003
 )
@@ -97,6 +99,7 @@ func (g *Guard) measure() {
 			nodes: r.Serving, booting: r.Nodes > r.Serving, days: g.spec.Step.Hours() / 24,
 			capacity: capacity, throughput: r.Throughput, factor: r.Factor,
 			hidden: g.spec.Served, saturated: g.Saturated(), distressed: g.failing || g.spec.Served && g.slow,
+			slightLoss: g.failing && (r.Load-r.Throughput)*g.spec.Step.Seconds() < inFlight,
 			// Utilisation shows saturation better than any probe, unless it claims more than training knew of.
 			blind: r.Utilisation == 0 || g.meter.estimate() > 1,
 		}, &g.flat)

@@ -88,6 +88,31 @@ func TestAProbeWaitsForItsOwnNodes(t *testing.T) {
 	}
 }
 
+func TestOneNoisyRowOnARisingLoadDoesNotMakeTheNodesSlow(t *testing.T) {
+	g := deployment(false)
+	g.spec.Step = time.Second
+	// One request of 18 is still in flight when the counters are read.
+	afterShrink(&g, Reading{Nodes: 3, Serving: 3, Load: 22.5, Throughput: 21.25})
+	afterShrink(&g, Reading{Nodes: 4, Serving: 4, Unsettled: true, Load: 25, Throughput: 25})
+	// Throughput rises with the new node, but only because the load does.
+	afterShrink(&g, Reading{Nodes: 4, Serving: 4, Load: 27.5, Throughput: 27.5})
+	if g.Speed() != 1 {
+		t.Errorf("nodes that served all their load have a speed of %v", g.Speed())
+	}
+}
+
+func TestALossIsProbedAtOnceUnlessItIsOnlyARequestOrTwo(t *testing.T) {
+	for step, sizes := range map[time.Duration][]int{time.Minute: {6}, time.Second: {4, 6}} {
+		g := deployment(false)
+		g.spec.Step = step
+		for row, want := range sizes {
+			if got := afterShrink(&g, Reading{Nodes: 4, Serving: 4, Load: 30, Throughput: 28}); got != want {
+				t.Errorf("on row %d of %v it goes to %d nodes, want %d", row, step, got, want)
+			}
+		}
+	}
+}
+
 // expecting is a policy that foresees nothing but the load once it has grown.
 type expecting float64
 

@@ -63,6 +63,7 @@ type probeStep struct {
 	blind                bool    // utilisation cannot be relied on to show saturation
 	saturated            bool    // by what was believed before this step
 	distressed           bool
+	slightLoss           bool // so few requests failed that, in one step, it may be noise
 }
 
 func (s *probeStep) share() float64 { return s.throughput / s.capacity }
@@ -86,6 +87,7 @@ func (p *probe) add(step probeStep, flat *flatLoad) {
 	}
 	p.level.add(step.throughput / step.factor)
 	p.recentPeak = max(float64(p.recentPeak*(1-float64(peakFading*step.days))), step.throughput/step.factor)
+	mayBeNoise := step.slightLoss && !p.before.distressed
 	p.before = step
 	p.dismissed = p.dismissed && step.distressed
 	p.doubt = max(p.doubt-doubtFading, 0)
@@ -103,7 +105,7 @@ func (p *probe) add(step probeStep, flat *flatLoad) {
 	}
 	unseen := step.hidden && step.blind
 	switch {
-	case step.distressed && !p.dismissed:
+	case step.distressed && !p.dismissed && !mayBeNoise:
 		p.suspect(&step, step.share(), step.nodes+step.nodes/4)
 	case unseen && p.largest > step.nodes && p.followsSize():
 		p.suspect(&step, p.share.mean, p.largest)
