@@ -60,7 +60,10 @@ func Demo(folder string, demo func(*Rig) error) error {
 		return errors.New("interrupted")
 	}
 	// What made the rig fail goes before the killed programs that followed from it.
-	return cmp.Or(context.Cause(r.Ctx), err)
+	if cause := context.Cause(r.Ctx); !errors.Is(cause, context.Canceled) {
+		return cmp.Or(cause, err)
+	}
+	return err
 }
 
 // Close ends all that runs, and waits for it.
