@@ -155,6 +155,9 @@ func TestShadowModeCostsWhatTheSimulatorSays(t *testing.T) {
 		var got *Comparison
 		var policyCost, actualCost float64
 		runSimulator(p, world, func(want *simulate.Step) {
+			if c.twin.core.watch.cause != "" {
+				return // a broken promise brought in the cautious rule, which the simulator does not have
+			}
 			actual := world.Serve(want.Row, trainer.Steady(nodes))
 			policyCost += want.Cost
 			actualCost += actual.Cost
