@@ -2,11 +2,9 @@
 package servers
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -16,21 +14,6 @@ import (
 
 // patience allows for a busy machine. No test should come near it.
 const patience = 3 * time.Minute
-
-// givenPorts keeps FreePort from giving one port twice before a server has bound it.
-var givenPorts sync.Map
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort() int {
-	for {
-		listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
-		port := listener.Addr().(*net.TCPAddr).Port
-		testkit.Check(listener.Close())
-		if _, given := givenPorts.LoadOrStore(port, true); !given {
-			return port
-		}
-	}
-}
 
 // Start runs a program until kill is called or the test ends. A failed test shows the end of its output.
 func Start(tb testing.TB, program string, args ...string) (kill func()) {
