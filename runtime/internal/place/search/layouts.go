@@ -73,26 +73,37 @@ func (s *searcher) proposeLayouts(o *draft.Order, even float64) {
 	}
 	for _, scope := range s.scopes(o) {
 		machines := s.draft.Around(o, scope, s.breadth()*reach+8*o.VMs)
-		sketch := s.sketch.Begin(o, scope)
-		sketch.Spread(machines)
-		s.offerSketch()
+		s.proposeSpread(o, scope, machines)
 		for _, level := range [...]float64{packingLevel, min(peak, 1)} {
-			for _, packing := range [...]draft.Packing{draft.LargestFirst, draft.SmallestFirst} {
-				if packing == draft.SmallestFirst && o.VMs == 1 {
-					continue
-				}
-				sketch.Begin(o, scope).Pack(machines, level, packing)
-				sketch.Spread(machines)
-				s.offerSketch()
+			s.proposePacked(o, scope, machines, level, draft.LargestFirst)
+			if o.VMs > 1 {
+				s.proposePacked(o, scope, machines, level, draft.SmallestFirst)
 			}
 		}
 		if scope == ledger.Root && o.VMs > 1 {
 			s.proposeAnchors(o, machines)
 		}
 	}
-	if !s.options.ElasticityOnly && !s.hasLayoutBelow(packingLevel) {
-		s.proposeFarther(o, packingLevel)
+	// Holes that take a large VM are few and scattered, so they may all lie beyond the usual reach.
+	if !s.options.ElasticityOnly && len(s.dc.Machines) > reach && !s.hasLayoutBelow(packingLevel) {
+		machines := s.draft.Around(o, ledger.Root, farReach)
+		s.proposeSpread(o, ledger.Root, machines)
+		s.proposePacked(o, ledger.Root, machines, packingLevel, draft.SmallestFirst)
 	}
+}
+
+// proposeSpread offers an order spread evenly over some machines of a subtree.
+func (s *searcher) proposeSpread(o *draft.Order, scope int, machines []int) {
+	s.sketch.Begin(o, scope).Spread(machines)
+	s.offerSketch()
+}
+
+// proposePacked offers to fill such machines up to a level of stress, and to spread what is left.
+func (s *searcher) proposePacked(o *draft.Order, scope int, machines []int, level float64, packing draft.Packing) {
+	sketch := s.sketch.Begin(o, scope)
+	sketch.Pack(machines, level, packing)
+	sketch.Spread(machines)
+	s.offerSketch()
 }
 
 // hasLayoutBelow reports whether some proposal raises no machine or link above a stress.
@@ -102,20 +113,6 @@ func (s *searcher) hasLayoutBelow(level float64) bool {
 		machines, links := s.dc.Raised()
 		return max(machines, links) <= level+1e-9
 	})
-}
-
-// proposeFarther looks for holes beyond the usual reach. Those that take a large VM are few, and scattered.
-func (s *searcher) proposeFarther(o *draft.Order, level float64) {
-	if len(s.dc.Machines) <= reach {
-		return
-	}
-	machines := s.draft.Around(o, ledger.Root, farReach)
-	sketch := s.sketch.Begin(o, ledger.Root)
-	sketch.Spread(machines)
-	s.offerSketch()
-	sketch.Begin(o, ledger.Root).Pack(machines, level, draft.SmallestFirst)
-	sketch.Spread(machines)
-	s.offerSketch()
 }
 
 // proposeAnchors offers the tenant on one machine, whole or with a small remainder nearby.
@@ -150,8 +147,7 @@ func (s *searcher) proposeAnyFit(o *draft.Order) {
 		s.sketch.Begin(o, at).Pack(machines, 1, draft.LargestFirst)
 		s.offerSketch()
 		if !n.IsMachine() {
-			s.sketch.Begin(o, at).Spread(machines)
-			s.offerSketch()
+			s.proposeSpread(o, at, machines)
 		}
 	}
 }
