@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -11,22 +12,22 @@ import (
 
 // Summary is the index for a terminal: a line for each service, the fleet's saving, and why the others are kept.
 func Summary(services []report.Service) string {
+	hasSavings := slices.ContainsFunc(services, func(s report.Service) bool { return s.Card != nil })
+	header, columns := "service\tresult\treport", resultColumns
+	if hasSavings {
+		header = "service\tverdict\tnode-hours\twith the policy\tsaving\tunserved\tslow\tsaving of the best HPA"
+		columns = savingColumns
+	}
 	var text, reasons strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "service\tverdict\tnode-hours\twith the policy\tsaving\tunserved\tslow\tsaving of the best HPA")
+	fmt.Fprintln(table, header)
 	for _, s := range report.BySaving(services) {
 		name := Printable(s.Name)
-		switch {
-		case s.Failure != "":
-			fmt.Fprintf(table, "%s\tfailed\t-\t-\t-\t-\t-\t-\n", name)
+		fmt.Fprintf(table, "%s\t%s\n", name, strings.Join(columns(s), "\t"))
+		if s.Failure != "" {
 			fmt.Fprintf(&reasons, "%s: %s\n", name, Printable(s.Failure))
-		case s.Card == nil:
-			fmt.Fprintf(table, "%s\ttrained\t-\t-\t-\t-\t-\t-\n", name)
-		default:
-			fmt.Fprintf(table, "%s\t%s\n", name, strings.Join(cells(s.Card), "\t"))
-			if s.Card.Recommendation == scorecard.Keep {
-				fmt.Fprintf(&reasons, "%s: %s\n", name, s.Card.Reason)
-			}
+		} else if s.Card != nil && s.Card.Recommendation == scorecard.Keep {
+			fmt.Fprintf(&reasons, "%s: %s\n", name, s.Card.Reason)
 		}
 	}
 	_ = table.Flush() // a builder cannot fail
@@ -34,6 +35,25 @@ func Summary(services []report.Service) string {
 		text.WriteString("\n" + reasons.String())
 	}
 	return text.String() + "\n" + report.FleetHeadline(services) + "\n"
+}
+
+// resultColumns are for a fleet whose tables do not say what ran, and which so has no savings.
+func resultColumns(s report.Service) []string {
+	if s.Failure != "" {
+		return []string{"failed", "-"}
+	}
+	return []string{"trained", s.Report}
+}
+
+func savingColumns(s report.Service) []string {
+	blanks := slices.Repeat([]string{"-"}, 6)
+	switch {
+	case s.Failure != "":
+		return append([]string{"failed"}, blanks...)
+	case s.Card == nil:
+		return append([]string{"trained"}, blanks...)
+	}
+	return cells(s.Card)
 }
 
 func cells(card *scorecard.Scorecard) []string {
