@@ -18,29 +18,32 @@ func BenchmarkRequest(b *testing.B) {
 		method = must(placement.Load(path))
 	}
 	for _, test := range []struct{ pods, percent int }{{8, 50}, {8, 95}, {80, 50}} {
-		machines := test.pods * 16 * 32
-		has := map[string]float64{"gpus": 8, "disk_gb": 2000}
-		nodes := tree(placement.Node{Cores: 64, MemoryGB: 256, Uplink: 25, Resources: has}, test.pods, 16, 32)
-		dc := must(placement.NewDataCenter(nodes, placement.Weights{}))
-		tenants := machines * 64 * test.percent / 100 / 35 // a tenant has 35 cores on average
-		for number := range tenants {
-			apply(b, dc, placement.Greedy(), arrival(number, 15, 0))
-		}
-		oldest := 0
-		for _, migrations := range []int{0, 4} {
-			name := fmt.Sprintf("machines=%d/full=%d/migrations=%d", machines, test.percent, migrations)
-			b.Run(name, func(b *testing.B) {
-				for range b.N {
-					if plan := apply(b, dc, method, arrival(oldest+tenants, 15, migrations)); len(plan.Rejected) > 0 {
-						b.Fatal(plan.Rejected)
-					}
-					b.StopTimer()
-					apply(b, dc, method, arrival(oldest, 0, 0))
-					oldest++
-					b.StartTimer()
+		name := fmt.Sprintf("machines=%d/full=%d", test.pods*16*32, test.percent)
+		b.Run(name, func(b *testing.B) { benchmarkRequest(b, method, test.pods, test.percent) })
+	}
+}
+
+func benchmarkRequest(b *testing.B, method placement.Method, pods, percent int) {
+	has := map[string]float64{"gpus": 8, "disk_gb": 2000}
+	nodes := tree(placement.Node{Cores: 64, MemoryGB: 256, Uplink: 25, Resources: has}, pods, 16, 32)
+	dc := must(placement.NewDataCenter(nodes, placement.Weights{}))
+	tenants := pods * 16 * 32 * 64 * percent / 100 / 35 // a tenant has 35 cores on average
+	for number := range tenants {
+		apply(b, dc, placement.Greedy(), arrival(number, 15, 0))
+	}
+	oldest := 0
+	for _, migrations := range []int{0, 4} {
+		b.Run(fmt.Sprint("migrations=", migrations), func(b *testing.B) {
+			for range b.N {
+				if plan := apply(b, dc, method, arrival(oldest+tenants, 15, migrations)); len(plan.Rejected) > 0 {
+					b.Fatal(plan.Rejected)
 				}
-			})
-		}
+				b.StopTimer()
+				apply(b, dc, method, arrival(oldest, 0, 0))
+				oldest++
+				b.StartTimer()
+			}
+		})
 	}
 }
 

@@ -13,11 +13,7 @@ func (s *Sketch) Spread(machines []int) {
 		if s.left[g] == 0 {
 			continue
 		}
-		s.machines = s.machines[:0]
-		for _, m := range machines {
-			s.machines = append(s.machines, queue.Entry{Key: s.strain(g, m, 1), Item: m})
-		}
-		s.machines.Heapify()
+		s.rankByStrain(g, machines)
 		for s.left[g] > 0 && len(s.machines) > 0 {
 			front := s.machines[0]
 			if s.room(g, front.Item, 1) <= 0 {

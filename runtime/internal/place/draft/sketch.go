@@ -56,6 +56,9 @@ func (s *Sketch) Begin(o *Order, scope int) *Sketch {
 
 func (s *Sketch) size(group int) ledger.Amounts { return s.order.Tenant.Groups[group].Size }
 
+// Empty reports whether no VM is laid out.
+func (s *Sketch) Empty() bool { return len(s.changes) == 0 }
+
 // Complete reports whether all the order's VMs are laid out.
 func (s *Sketch) Complete() bool { return s.addedVMs[ledger.Root] == s.order.VMs }
 
@@ -123,25 +126,31 @@ func (s *Sketch) room(group, machine int, level float64) int {
 	return vms
 }
 
-// linkStress is the highest stress on a link of the scope that more VMs on a machine would add to.
-func (s *Sketch) linkStress(group, machine, vms int) float64 {
+// linkStress is the highest stress on a link of the scope that more VMs beneath a node would add to.
+func (s *Sketch) linkStress(group, node, vms int) float64 {
 	stress, more := float64(ledger.Uncounted), int64(vms)*s.size(group)[ledger.Link]
-	if s.ignoreLinks || more == s.total {
-		return stress
-	}
-	t := s.order.Tenant
-	for n := machine; n > s.Scope; n = s.dc.Nodes[n].Parent {
-		var had, carried int64
-		if len(t.Shares) > 0 {
-			had = t.Below[n].Bandwidth
-			carried = ledger.Hose(had, t.Below[ledger.Root].Bandwidth)
-		}
-		below := had + s.Added(n)[ledger.Link]
-		if next := ledger.Hose(below+more, s.total); next > ledger.Hose(below, s.total) {
-			stress = max(stress, s.dc.Nodes[n].Stress(ledger.Link, next-carried))
-		}
+	for n := node; n > s.Scope; n = s.dc.Nodes[n].Parent {
+		stress = max(stress, s.uplinkStress(n, more))
 	}
 	return stress
+}
+
+// uplinkStress is the stress on a node's own link, if more of the tenant's bandwidth beneath it would add to that.
+func (s *Sketch) uplinkStress(node int, more int64) float64 {
+	if s.ignoreLinks || node <= s.Scope || more == s.total {
+		return ledger.Uncounted
+	}
+	var had, carried int64
+	if t := s.order.Tenant; len(t.Shares) > 0 {
+		had = t.Below[node].Bandwidth
+		carried = ledger.Hose(had, t.Below[ledger.Root].Bandwidth)
+	}
+	below := had + s.Added(node)[ledger.Link]
+	next := ledger.Hose(below+more, s.total)
+	if next <= ledger.Hose(below, s.total) {
+		return ledger.Uncounted
+	}
+	return s.dc.Nodes[node].Stress(ledger.Link, next-carried)
 }
 
 // stressWith is a machine's own stress with what the sketch has put there, and some more VMs of a group.
@@ -156,9 +165,24 @@ func (s *Sketch) stressWith(group, machine, vms int) float64 {
 	return greatest
 }
 
-// strain ranks machines for more VMs, least first. The machine's own stress
-// breaks the tie among those behind one busy link.
+// strain ranks machines for more VMs, least first.
 func (s *Sketch) strain(group, machine, vms int) float64 {
-	own := s.stressWith(group, machine, vms)
-	return max(own, s.linkStress(group, machine, vms)) + float64(own/4)
+	return strainOf(s.stressWith(group, machine, vms), s.linkStress(group, machine, vms))
+}
+
+// strainOf lets a machine's own stress break the tie among those behind one busy link.
+func strainOf(own, links float64) float64 { return max(own, links) + float64(own/4) }
+
+// rankByStrain queues machines by their strain with one more VM. Neighbours share all links but their own.
+func (s *Sketch) rankByStrain(group int, machines []int) {
+	s.machines = s.machines[:0]
+	rack, shared := ledger.Root, float64(ledger.Uncounted)
+	for _, m := range machines {
+		if parent := s.dc.Nodes[m].Parent; parent != rack {
+			rack, shared = parent, s.linkStress(group, parent, 1)
+		}
+		links := max(shared, s.uplinkStress(m, s.size(group)[ledger.Link]))
+		s.machines = append(s.machines, queue.Entry{Key: strainOf(s.stressWith(group, m, 1), links), Item: m})
+	}
+	s.machines.Heapify()
 }

@@ -73,11 +73,11 @@ func (s *searcher) proposeLayouts(o *draft.Order, even float64) {
 	}
 	for _, scope := range s.scopes(o) {
 		machines := s.draft.Around(o, scope, s.breadth()*reach+8*o.VMs)
-		s.proposeSpread(o, scope, machines)
+		near := s.proposeSpread(o, scope, machines)
 		for _, level := range [...]float64{packingLevel, min(peak, 1)} {
-			s.proposePacked(o, scope, machines, level, draft.LargestFirst)
+			s.proposePacked(o, near, level, draft.LargestFirst)
 			if o.VMs > 1 {
-				s.proposePacked(o, scope, machines, level, draft.SmallestFirst)
+				s.proposePacked(o, near, level, draft.SmallestFirst)
 			}
 		}
 		if scope == ledger.Root && o.VMs > 1 {
@@ -86,23 +86,35 @@ func (s *searcher) proposeLayouts(o *draft.Order, even float64) {
 	}
 	// Holes that take a large VM are few and scattered, so they may all lie beyond the usual reach.
 	if !s.options.ElasticityOnly && len(s.dc.Machines) > reach && !s.hasLayoutBelow(packingLevel) {
-		machines := s.draft.Around(o, ledger.Root, farReach)
-		s.proposeSpread(o, ledger.Root, machines)
-		s.proposePacked(o, ledger.Root, machines, packingLevel, draft.SmallestFirst)
+		far := s.proposeSpread(o, ledger.Root, s.draft.Around(o, ledger.Root, farReach))
+		s.proposePacked(o, far, packingLevel, draft.SmallestFirst)
 	}
 }
 
-// proposeSpread offers an order spread evenly over some machines of a subtree.
-func (s *searcher) proposeSpread(o *draft.Order, scope int, machines []int) {
-	s.sketch.Begin(o, scope).Spread(machines)
-	s.offerSketch()
+// area is some machines of a subtree.
+type area struct {
+	scope    int
+	machines []int
+	spread   []proposal // the order spread over them, if that fits
 }
 
-// proposePacked offers to fill such machines up to a level of stress, and to spread what is left.
-func (s *searcher) proposePacked(o *draft.Order, scope int, machines []int, level float64, packing draft.Packing) {
-	sketch := s.sketch.Begin(o, scope)
-	sketch.Pack(machines, level, packing)
-	sketch.Spread(machines)
+// proposeSpread offers an order spread evenly over some machines of a subtree.
+func (s *searcher) proposeSpread(o *draft.Order, scope int, machines []int) area {
+	earlier := len(s.proposals)
+	s.sketch.Begin(o, scope).Spread(machines)
+	s.offerSketch()
+	return area{scope, machines, s.proposals[earlier:]}
+}
+
+// proposePacked offers to fill an area's machines up to a level of stress, and to spread what is left.
+func (s *searcher) proposePacked(o *draft.Order, in area, level float64, packing draft.Packing) {
+	sketch := s.sketch.Begin(o, in.scope)
+	sketch.Pack(in.machines, level, packing)
+	if sketch.Empty() {
+		s.proposals = append(s.proposals, in.spread...)
+		return
+	}
+	sketch.Spread(in.machines)
 	s.offerSketch()
 }
 
@@ -153,10 +165,17 @@ func (s *searcher) proposeAnyFit(o *draft.Order) {
 }
 
 func (s *searcher) offerSketch() {
-	if s.sketch.Complete() {
-		if layout := s.sketch.Layout(); s.dc.Fits(layout) {
-			s.offer(layout, 0, s.loss())
-		}
+	if !s.sketch.Complete() {
+		return
+	}
+	layout := s.sketch.Layout()
+	// Nearly half of all layouts repeat an earlier one, and need no weighing.
+	// They still take a place in the list, whose order breaks ties.
+	repeats := func(p proposal) bool { return slices.Equal(p.changes, layout) }
+	if i := slices.IndexFunc(s.proposals, repeats); i >= 0 {
+		s.proposals = append(s.proposals, s.proposals[i])
+	} else if s.dc.Fits(layout) {
+		s.offer(layout, 0, s.loss())
 	}
 }
 
