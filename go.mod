@@ -20,7 +20,7 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/common v0.72.0
 	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/tideline/tideline/runtime v0.0.0-20270101010324-d9ee94d3e3f8
+	github.com/tideline/tideline/runtime v0.0.0-20270101013135-2c8e860a554c
 	github.com/spf13/cast v1.10.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/viper v1.21.0
