@@ -6,7 +6,9 @@ export CUDA LIBTORCH LIBTORCH_URL
 TORCH := scripts/with-libtorch
 STAMP := -X github.com/tideline/tideline/internal/cli/build.Version=$(VERSION)
 DIST := tideline-$(VERSION)-linux-$(shell go env GOARCH)$(if $(filter 1,$(CUDA)),-cuda)
+PROCESSORS := test-on-arm test-on-arm64 test-on-amd64 test-on-wasm
 
+.PHONY: $(PROCESSORS)
 .PHONY: build trainer controller wrapper pure-go demo screenshot demo-live demo-cassandra test test-integration test-portable test-install lint fuzz bench forecaster datasets install dist clean
 
 # Without cgo in package net, the pure Go packages compile alike inside and outside $(TORCH).
@@ -54,12 +56,22 @@ test:
 	cd runtime && CGO_ENABLED=0 go test ./...
 
 # Needs qemu-user and Node.js. The tests hold every processor to the same bits.
+# An emulated test keeps one core busy for minutes, so two run at once.
 test-portable: export CGO_ENABLED = 0
 test-portable:
+	$(MAKE) -j2 --output-sync --no-print-directory $(PROCESSORS)
+
+test-on-arm:
+	cd runtime && GOARCH=arm go test -exec qemu-arm ./...
+
+test-on-arm64:
+	cd runtime && GOARCH=arm64 go test -exec qemu-aarch64 ./...
+
+test-on-amd64:
 	cd runtime && go test -tags purego ./...
 	cd runtime && GOAMD64=v3 go test ./...
-	cd runtime && GOARCH=arm64 go test -exec qemu-aarch64 ./...
-	cd runtime && GOARCH=arm go test -exec qemu-arm ./...
+
+test-on-wasm:
 	cd runtime && GOOS=js GOARCH=wasm go test -exec "env -i PATH='$(PATH)' $$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./...
 
 test-integration: build
