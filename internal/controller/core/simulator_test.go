@@ -29,7 +29,7 @@ func drawSpec(t *rapid.T, step time.Duration) trainer.Spec {
 	return spec
 }
 
-// drawWorld returns a policy and a trace that gives the controller's own guards no cause to act.
+// drawWorld returns a policy and a trace that seldom gives the controller's own guards cause to act.
 func drawWorld(t *rapid.T) (*Policy, simulate.World) {
 	spec := drawSpec(t, rapid.SampledFrom([]time.Duration{time.Second, 5 * time.Minute}).Draw(t, "step"))
 	spec.Served = rapid.Bool().Draw(t, "served")
@@ -73,6 +73,9 @@ func runSimulator(p *Policy, world simulate.World, watch func(*simulate.Step)) {
 	world.Run(simulate.Window{From: warmRows, To: len(world.Rows)}, simulate.Running(p.runtime), watch)
 }
 
+// isCautious reports whether a broken promise has brought in the cautious rule. A rare trace is that steep.
+func isCautious(c *Core) bool { return c.watch.cause != "" }
+
 // pods is a cluster that keeps a time for each node, and so shares nothing with the runtime's model.
 type pods struct{ readyAt, goneAt []time.Time }
 
@@ -114,6 +117,9 @@ func TestThePolicySeesWhatTheSimulatorShowedIt(t *testing.T) {
 			now := want.Seen.Time.Add(step / 20)
 			row := Row{Time: want.Seen.Time, Values: values{"load": want.Load, "throughput": want.Throughput}}
 			got := c.Step(Input{Now: now, Row: row, Target: cluster.read(now), Pause: Off, Leading: true})
+			if isCautious(c) {
+				t.Skip("the simulator has no cautious rule")
+			}
 			// Under overlap the policy goes by the ready nodes alone.
 			sameResizing := got.Seen.Resizing == want.Seen.Resizing || p.Spec.Resize.Overlap
 			sameSize := got.Seen.Nodes == want.Seen.Nodes && got.Seen.Ready == want.Seen.Ready
@@ -155,8 +161,8 @@ func TestShadowModeCostsWhatTheSimulatorSays(t *testing.T) {
 		var got *Comparison
 		var policyCost, actualCost float64
 		runSimulator(p, world, func(want *simulate.Step) {
-			if c.twin.core.watch.cause != "" {
-				return // a broken promise brought in the cautious rule, which the simulator does not have
+			if isCautious(c.twin.core) {
+				return // the simulator has no such rule
 			}
 			actual := world.Serve(want.Row, trainer.Steady(nodes))
 			policyCost += want.Cost
