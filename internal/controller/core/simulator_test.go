@@ -60,12 +60,14 @@ func drawWorld(t *rapid.T) (*Policy, simulate.World) {
 	return testkit.Must(NewPolicy(policytest.File(spec))), world
 }
 
+// warmed returns a core with the simulator's past. Under a served signal, that is what the policy would have served.
 func warmed(settings Settings, p *Policy, world simulate.World) *Core {
 	c := New(settings)
 	testkit.Check(c.Use(p, nil))
-	for _, row := range world.Rows[:warmRows] {
-		c.Recall([]Row{{Time: row.Time, Values: values{"load": row.Load, "throughput": row.Load}}})
-	}
+	world.Run(simulate.Window{To: warmRows}, simulate.Running(p.runtime), func(step *simulate.Step) {
+		seen := step.Seen
+		c.Recall([]Row{{Time: seen.Time, Values: values{"load": seen.Load, "throughput": seen.Load}}})
+	})
 	return c
 }
 
