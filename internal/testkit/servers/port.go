@@ -17,7 +17,7 @@ const firstPort, portCount = 20000, 12000
 func FreePort() int {
 	for {
 		port := firstPort + rand.IntN(portCount)
-		if isUnused(port) && claim(port) {
+		if claim(port) && isUnused(port) {
 			return port
 		}
 	}
