@@ -24,6 +24,11 @@ type Service struct {
 	Failure string               // why there are no results, outside a nightly run
 }
 
+// HasSavings reports whether any service has a verdict against what ran.
+func HasSavings(services []Service) bool {
+	return slices.ContainsFunc(services, func(s Service) bool { return s.Card != nil })
+}
+
 // Index returns index.html. It leads with the fleet's saving, where that is known, and then has the night's outcomes.
 func Index(services []Service) output.File {
 	services = slices.Clone(services)
@@ -33,7 +38,7 @@ func Index(services []Service) output.File {
 			services[i].Report = (&url.URL{Path: path.Clean("./" + service.Report)}).String()
 		}
 	}
-	hasSavings := slices.ContainsFunc(services, func(s Service) bool { return s.Card != nil })
+	hasSavings := HasSavings(services)
 	isNight := len(services) == 0 || services[0].Night != nil
 
 	page := document{Name: "Fleet"}

@@ -12,9 +12,8 @@ import (
 
 // Summary is the index for a terminal: a line for each service, the fleet's saving, and why the others are kept.
 func Summary(services []report.Service) string {
-	hasSavings := slices.ContainsFunc(services, func(s report.Service) bool { return s.Card != nil })
 	header, columns := "service\tresult\treport", resultColumns
-	if hasSavings {
+	if report.HasSavings(services) {
 		header = "service\tverdict\tnode-hours\twith the policy\tsaving\tunserved\tslow\tsaving of the best HPA"
 		columns = savingColumns
 	}
